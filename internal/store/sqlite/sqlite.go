@@ -1,0 +1,174 @@
+// Package sqlite is the store's engine for a single process.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/driver"
+
+	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/internal/store"
+)
+
+const (
+	readers = 4
+	// blobChunk is how much of a large body SQLite holds at once. Its memory never shrinks.
+	blobChunk = 256 << 10
+)
+
+// Engine is an open SQLite database, with one writer and a few readers.
+type Engine struct {
+	lock    *flock.Flock
+	readers *sql.DB
+
+	mu         sync.Mutex // held while writing
+	writer     *sql.DB
+	statements *statements
+	log        writeAheadLog
+}
+
+// Open opens or creates the database at path. It refuses one that another Engine has open.
+func Open(path string) (*Engine, error) { return OpenVFS(path, "") }
+
+// OpenVFS is Open through the named file layer.
+func OpenVFS(path, vfs string) (_ *Engine, err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("making the data folder: %w", err)
+	}
+	if path, err = createPrivate(path); err != nil {
+		return nil, err
+	}
+	e := &Engine{lock: flock.New(path + ".lock")}
+	if locked, err := e.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking %s: %w", path, err)
+	} else if !locked {
+		return nil, fmt.Errorf("%s is in use by another hooklab: stop that one, or use PostgreSQL to run several", path)
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(fmt.Errorf("opening %s: %w", path, err), e.Close())
+		}
+	}()
+
+	// fullfsync matters on macOS only, where a plain sync stops at the drive's cache.
+	e.writer, err = driver.Open(uri(path, vfs, "journal_mode(wal)", "synchronous(full)", "fullfsync(on)",
+		"foreign_keys(off)", "cache_size(-8192)", fmt.Sprintf("journal_size_limit(%d)", 2*checkpointPages*pageSize)),
+		e.log.watch, e.closeStatements)
+	if err != nil {
+		return nil, err
+	}
+	e.writer.SetMaxOpenConns(1)
+	if err := e.writer.Ping(); err != nil {
+		return nil, err
+	}
+	if e.readers, err = driver.Open(uri(path, vfs, "query_only(on)")); err != nil {
+		return nil, err
+	}
+	e.readers.SetMaxOpenConns(readers)
+	e.readers.SetMaxIdleConns(readers)
+	return e, nil
+}
+
+// createPrivate makes sure the file exists, for its owner only, and gives its real path, so that links share one lock.
+func createPrivate(path string) (string, error) {
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return "", fmt.Errorf("opening the database: %w", err)
+	}
+	if err := f.Close(); err != nil {
+		return "", err
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func uri(path, vfs string, pragmas ...string) string {
+	query := url.Values{"_pragma": pragmas, "modeof": {path}}
+	if vfs != "" {
+		query.Set("vfs", vfs)
+	}
+	// SQLite decodes %20 but not +.
+	u := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: strings.ReplaceAll(query.Encode(), "+", "%20")}
+	return u.String()
+}
+
+// Reader implements store.Engine.
+func (e *Engine) Reader() *sql.DB { return e.readers }
+
+// Write implements store.Engine.
+func (e *Engine) Write(ctx context.Context, fn func(*sql.Tx) error) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	tx, err := e.writer.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return err
+	}
+	if err := fn(tx); err != nil {
+		_ = tx.Rollback() // SQLite may have rolled back already
+		return err
+	}
+	return tx.Commit()
+}
+
+// Lock implements store.Engine. There is one writer, so there is nobody to keep out.
+func (*Engine) Lock(context.Context, *sql.Tx, []model.ID) error { return nil }
+
+// Translate implements store.Engine.
+func (*Engine) Translate(statement string) string { return strings.ReplaceAll(statement, "$", "?") }
+
+// Now implements store.Engine.
+func (*Engine) Now() time.Time { return time.Now() }
+
+// Body implements store.Engine.
+func (e *Engine) Body(ctx context.Context, id model.ID) (body []byte, err error) {
+	err = withConn(ctx, e.readers, func(c *sqlite3.Conn) error {
+		blob, err := c.OpenBlob("main", "bodies", "data", int64(id), false)
+		if errors.Is(err, sqlite3.ERROR) { // "no such rowid" has no code of its own
+			return store.ErrNotFound
+		} else if err != nil {
+			return err
+		}
+		defer blob.Close()
+		body = make([]byte, blob.Size())
+		for rest := body; len(rest) > 0 && err == nil; rest = rest[min(len(rest), blobChunk):] {
+			_, err = io.ReadFull(blob, rest[:min(len(rest), blobChunk)])
+		}
+		return err
+	})
+	return body, err
+}
+
+// withConn runs fn on the driver's own connection, which is much quicker than database/sql.
+func withConn(ctx context.Context, db *sql.DB, fn func(*sqlite3.Conn) error) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.Raw(func(raw any) error { return fn(raw.(driver.Conn).Raw()) })
+}
+
+// Close implements store.Engine.
+func (e *Engine) Close() error {
+	var errs []error
+	for _, db := range []*sql.DB{e.readers, e.writer} { // the last one to close folds the log into the file
+		if db != nil {
+			errs = append(errs, db.Close())
+		}
+	}
+	return errors.Join(append(errs, e.lock.Unlock())...)
+}
