@@ -1,0 +1,118 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/hooklab/hooklab/internal/contract"
+	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/internal/secret"
+	"github.com/hooklab/hooklab/pipeline"
+)
+
+// Settings gives what the config file sets for the whole gateway.
+func (c *Catalog) Settings() *Settings { return c.settings.Load() }
+
+// Cipher seals with the key that the database is encrypted with, which every node has.
+func (c *Catalog) Cipher() *secret.Cipher { return c.cipher.Load() }
+
+// Tenant gives a tenant, or nil.
+func (c *Catalog) Tenant(name string) *Tenant {
+	return compiled[Tenant](c.named(RecordTenant, name, name))
+}
+
+// Source gives a source, or nil.
+func (c *Catalog) Source(tenant, name string) *Source {
+	if name != AlertSource {
+		return compiled[Source](c.named(RecordSource, tenant, name))
+	}
+	if t := c.Tenant(tenant); t != nil {
+		return t.alerts
+	}
+	return nil
+}
+
+// SourceByID gives a source, or nil if it was deleted or has left the file.
+func (c *Catalog) SourceByID(id model.ID) *Source {
+	e := c.identified(id)
+	if t := compiled[Tenant](e); t != nil {
+		return t.alerts
+	}
+	return compiled[Source](e)
+}
+
+// SourceByToken gives the application source that a token publishes to, or nil.
+func (c *Catalog) SourceByToken(token string) *Source { return compiled[Source](c.holding(token)) }
+
+// BrokerSources gives every tenant's stomp sources, paused ones too.
+func (c *Catalog) BrokerSources() []*Source {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	sources := make([]*Source, len(c.index.brokers))
+	for i, id := range c.index.brokers {
+		sources[i] = compiled[Source](c.index.byID[id])
+	}
+	return sources
+}
+
+// Routes gives a source's routes to the endpoints that may get a consumer's events.
+// The consumer is "" for an event that names none.
+func (c *Catalog) Routes(s *Source, consumer string) []*pipeline.Route {
+	c.mu.RLock()
+	own, everyones := c.index.routes[audience{s.ID, consumer}].routes, c.index.routes[audience{s.ID, AnyConsumer}].routes
+	c.mu.RUnlock()
+	switch {
+	case len(everyones) == 0 || consumer == AnyConsumer:
+		return slices.Clip(own)
+	case len(own) == 0:
+		return slices.Clip(everyones)
+	}
+	return slices.Concat(own, everyones)
+}
+
+// Endpoint gives an endpoint, or nil.
+func (c *Catalog) Endpoint(tenant, name string) *Endpoint {
+	return compiled[Endpoint](c.named(RecordEndpoint, tenant, name))
+}
+
+// EndpointByID gives an endpoint, or nil if it was deleted or has left the file.
+func (c *Catalog) EndpointByID(id model.ID) *Endpoint { return compiled[Endpoint](c.identified(id)) }
+
+// Dormant says whether an endpoint or source has left the file, and may return.
+func (c *Catalog) Dormant(id model.ID) bool {
+	e := c.identified(id)
+	return e != nil && e.Dormant
+}
+
+// EndpointByToken gives the pull endpoint that a token opens, or nil.
+func (c *Catalog) EndpointByToken(token string) *Endpoint {
+	return compiled[Endpoint](c.holding(token))
+}
+
+// Contract gives the newest version of an event type's contract, or nil.
+func (c *Catalog) Contract(s *Source, eventType string) *contract.Contract {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if v := compiled[contractVersion](c.index.newestContract(s.ID, eventType)); v != nil {
+		return v.contract
+	}
+	return nil
+}
+
+func (c *Catalog) named(kind, tenant, name string) *entry {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.index.find(kind, tenant, name)
+}
+
+func (c *Catalog) identified(id model.ID) *entry {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.index.byID[id]
+}
+
+func (c *Catalog) holding(token string) *entry {
+	hash := secret.HashToken(token)
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.index.tokenHolder(hash)
+}

@@ -1,0 +1,78 @@
+package catalog
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/hooklab/hooklab/internal/guard"
+	"github.com/hooklab/hooklab/internal/redact"
+)
+
+// SettingsSpec is the part of the config file that is about the whole gateway.
+type SettingsSpec struct {
+	PublicURL        string       `json:"public_url,omitempty"`
+	AllowNetworks    []string     `json:"allow_networks,omitempty"`
+	AllowHTTP        bool         `json:"allow_http,omitempty"`
+	EndpointDefaults DeliverySpec `json:"endpoint_defaults,omitzero"`
+	Redact           []string     `json:"redact,omitempty"`
+	Retention        Duration     `json:"retention,omitempty"`
+	// The default tenant's.
+	TenantSettings
+}
+
+// Settings is a SettingsSpec, compiled.
+type Settings struct {
+	// PublicURL is where others reach the gateway, without a final slash, or "".
+	PublicURL string
+	// Guard stays the same pointer while allow_networks and allow_http stay the same.
+	Guard     *guard.Guard
+	Redactor  *redact.Redactor
+	Retention time.Duration
+
+	spec     SettingsSpec
+	defaults *Endpoint
+}
+
+func compileSettings(c checker, spec SettingsSpec, previous *Settings, guardOptions []guard.Option) *Settings {
+	s := &Settings{
+		PublicURL: strings.TrimRight(spec.PublicURL, "/"),
+		Guard:     guard.New(c.at("allow_networks").networks(spec.AllowNetworks), spec.AllowHTTP, guardOptions...),
+		Redactor:  redact.New(spec.Redact),
+		Retention: c.at("retention").duration(spec.Retention, 30*day, "1s", "36500d"),
+		spec:      spec,
+		defaults:  compileDefaults(c.at("endpoint_defaults"), spec.EndpointDefaults),
+	}
+	if previous != nil && previous.spec.AllowHTTP == spec.AllowHTTP && slices.Equal(previous.spec.AllowNetworks, spec.AllowNetworks) {
+		s.Guard = previous.Guard
+	}
+	if spec.PublicURL != "" {
+		if c.at("public_url").url(spec.PublicURL, false, httpSchemes...); strings.ContainsAny(spec.PublicURL, "?#") {
+			c.at("public_url").rejectf("must end after its path, with no ? or #")
+		}
+	}
+	for i, word := range spec.Redact {
+		if !strings.ContainsFunc(word, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			c.at("redact").item(i).rejectf("%s has no letter or digit", quote(word))
+		}
+	}
+	new(Tenant).overlay(c, spec.TenantSettings)
+	return s
+}
+
+func (c checker) networks(list []string) []netip.Prefix {
+	prefixes := make([]netip.Prefix, len(list))
+	for i, text := range list {
+		prefix, err := netip.ParsePrefix(text)
+		if addr, addrErr := netip.ParseAddr(text); addrErr == nil {
+			prefix, err = addr.Prefix(addr.BitLen())
+		}
+		if err != nil {
+			c.item(i).rejectf("%s is not a range such as 10.0.0.0/8, or an address", quote(text))
+		}
+		prefixes[i] = prefix
+	}
+	return prefixes
+}
