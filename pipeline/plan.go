@@ -1,5 +1,6 @@
 // Package pipeline takes a webhook from its bytes to what each endpoint is to
-// be sent, with no database or network. Plan routes and transforms one event.
+// be sent, with no database or network. Plan routes and transforms one event;
+// Middleware also verifies it and drops duplicates, for a net/http server.
 package pipeline
 
 import (
