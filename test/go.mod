@@ -2,8 +2,24 @@ module github.com/hooklab/hooklab/test
 
 go 1.26.0
 
-require github.com/hooklab/hooklab v0.0.0
+require (
+	github.com/cloudevents/sdk-go/v2 v2.16.2
+	github.com/hooklab/hooklab v0.0.0
+)
 
-require github.com/go-stomp/stomp/v3 v3.1.5 // indirect
+require (
+	github.com/go-stomp/stomp/v3 v3.1.5 // indirect
+	github.com/json-iterator/go v1.1.12 // indirect
+	github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd // indirect
+	github.com/modern-go/reflect2 v1.0.2 // indirect
+	github.com/tidwall/gjson v1.21.0 // indirect
+	github.com/tidwall/match v1.1.1 // indirect
+	github.com/tidwall/pretty v1.3.0 // indirect
+	github.com/tidwall/sjson v1.2.11 // indirect
+	go.uber.org/multierr v1.11.0 // indirect
+	go.uber.org/zap v1.27.0 // indirect
+	golang.org/x/net v0.65.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
+)
 
 replace github.com/hooklab/hooklab => ..
