@@ -42,8 +42,9 @@ var (
 		},
 	}
 
-	strictBase64 = base64.StdEncoding.Strict()
-	looseBase64  = unpadded(base64.RawStdEncoding)
+	strictBase64   = base64.StdEncoding.Strict()
+	looseBase64    = unpadded(base64.RawStdEncoding)
+	looseBase64URL = base64.RawURLEncoding
 )
 
 func unpadded(enc *base64.Encoding) func([]byte, string) ([]byte, error) {

@@ -29,7 +29,7 @@ var feishuUnencrypted = &provider{
 	id:        feishuID,
 	eventType: feishuType,
 	usesToken: true,
-	open:      func(v *Verifier, c *claim, res *Result) error { return openFeishuEvent(v, c.Body.Raw, res) },
+	open:      func(v *Verifier, c *claim, res *Result) error { return openFeishuEvent(v, c, c.Body.Raw, res) },
 }
 
 // feishuTime reads the seconds from the timestamp and the nonce together, since
@@ -94,10 +94,10 @@ func openFeishu(v *Verifier, c *claim, res *Result) error {
 			return malformed("the body's encrypt field does not decrypt with the Encrypt Key")
 		}
 	}
-	return openFeishuEvent(v, event, res)
+	return openFeishuEvent(v, c, event, res)
 }
 
-func openFeishuEvent(v *Verifier, event []byte, res *Result) error {
+func openFeishuEvent(v *Verifier, c *claim, event []byte, res *Result) error {
 	// Anyone can extend a plain SHA-256 over more bytes, but not keep the body JSON.
 	if !isObject(event) {
 		return malformed("the event is not a JSON object")
@@ -111,7 +111,7 @@ func openFeishuEvent(v *Verifier, event []byte, res *Result) error {
 		return nil
 	}
 	event, err := jsonWithout(event, feishuTokenPath(event))
-	res.Body = rewritten(event, res.Body.ContentType)
+	res.Body = c.rewritten(event, res.Body.ContentType)
 	return err
 }
 

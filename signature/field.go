@@ -31,11 +31,6 @@ func field(path string) finder {
 	return func(e event) string { return scalar(lookup(e.body, path)) }
 }
 
-func lookup(body *payload.Body, path string) gjson.Result {
-	doc, _ := body.JSON() // whoever stores a body reports that it is too large
-	return gjson.GetBytes(doc, path)
-}
-
 func scalar(v gjson.Result) string {
 	if v.Type == gjson.Number {
 		return v.Raw
@@ -159,16 +154,8 @@ func (v *Verifier) override(fields []Field, join func(...finder) finder) (finder
 			if err != nil {
 				return nil, err
 			}
-			finders[i] = func(e event) string { return textOf(e.body.Get(path)) }
+			finders[i] = func(e event) string { return e.body.Get(path).Text() }
 		}
 	}
 	return join(finders...), nil
-}
-
-// textOf takes null for absent: events whose id is null are not one event.
-func textOf(v payload.Value) string {
-	if !v.Exists() || v.Text() == "null" {
-		return ""
-	}
-	return v.Text()
 }

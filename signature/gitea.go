@@ -29,7 +29,7 @@ func giteaContent(r Request) ([]byte, error) {
 func openGitea(_ *Verifier, c *claim, res *Result) error {
 	form, ok := giteaForm(c.Request)
 	if pair := formPair(form, "payload"); ok && (pair != form || c.Method == http.MethodGet) {
-		res.Body = rewritten([]byte(pair), formType)
+		res.Body = c.rewritten([]byte(pair), formType)
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func writeMailgun(c *claim, signature string) ([]byte, error) {
 // openMailgun makes the token the duplicate key, as a digest because ids are shown.
 func openMailgun(_ *Verifier, c *claim, res *Result) error {
 	body, err := mailgunBody(c.Body, nil)
-	res.ID, res.Body = digest(c.nonce), rewritten(body, c.Body.ContentType)
+	res.ID, res.Body = digest(c.nonce), c.rewritten(body, c.Body.ContentType)
 	return err
 }
 

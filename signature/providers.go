@@ -154,7 +154,7 @@ var providers = map[string]*provider{
 			signed: mustTemplate("{timestamp}.{body}"), algorithm: hmacSHA256, encoding: inHex,
 		}},
 		id:        field("id"),
-		eventType: field("type"),
+		eventType: finalField("type"),
 	},
 	"twilio": {
 		schemes:   []scheme{twilioScheme(hmacSHA1, not(twilioAsksSHA256)), twilioScheme(hmacSHA256, twilioAsksSHA256)},

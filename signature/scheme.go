@@ -233,7 +233,6 @@ func isDigits(s string) bool {
 }
 
 // rewritten is an uncompressed body that takes the place of a request's.
-func rewritten(raw []byte, contentType string) *payload.Body {
-	const formGrowth = 16 // a form read as JSON gains quotes and escapes
-	return payload.New(raw, contentType, "", int64(len(raw)+1)*formGrowth)
+func (c *claim) rewritten(raw []byte, contentType string) *payload.Body {
+	return payload.New(raw, contentType, "", c.Body.Limit())
 }

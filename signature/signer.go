@@ -122,7 +122,7 @@ func (s *scheme) claim(m Message, now time.Time) (c *claim, err error) {
 		c.signedURL = s.urls(m.URL)[0]
 	}
 	if s.content != nil || s.inBody != nil {
-		c.Body = payload.New(m.Body, m.ContentType, "", int64(len(m.Body)))
+		c.Body = payload.New(m.Body, m.ContentType, "", 0)
 	}
 	if s.content != nil {
 		c.content, err = s.content(c.Request)

@@ -62,7 +62,7 @@ func twilioURLs(address string) []string {
 // openTwilio keeps the event of a GET, which is its query, as a form.
 func openTwilio(_ *Verifier, c *claim, res *Result) error {
 	if c.Method == http.MethodGet && len(c.Body.Raw) == 0 {
-		res.Body = rewritten([]byte(queryOf(c.URL)), formType)
+		res.Body = c.rewritten([]byte(queryOf(c.URL)), formType)
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hooklab/hooklab/payload"
 	"github.com/hooklab/hooklab/problem"
 	"github.com/hooklab/hooklab/signature"
 )
@@ -50,19 +49,6 @@ func (v vector) request() signature.Request {
 		h.Set(name, value)
 	}
 	return signature.Request{Method: v.Method, URL: v.URL, Header: h, Body: body(v.Body, h.Get("Content-Type"))}
-}
-
-func body(raw []byte, contentType string) *payload.Body {
-	return payload.New(raw, contentType, "", 25<<20)
-}
-
-func verifier(t testing.TB, c signature.Config) *signature.Verifier {
-	t.Helper()
-	v, err := signature.NewVerifier(c)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return v
 }
 
 func TestVectors(t *testing.T) {

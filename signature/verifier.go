@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hooklab/hooklab/payload"
 	"github.com/hooklab/hooklab/problem"
 )
 
@@ -122,7 +123,7 @@ func (v *Verifier) Verify(r Request, now time.Time) (Result, error) {
 func (r Request) withDefaults() Request {
 	r.Method = cmp.Or(r.Method, http.MethodPost)
 	if r.Body == nil {
-		r.Body = rewritten(nil, "")
+		r.Body = &payload.Body{}
 	}
 	return r
 }
