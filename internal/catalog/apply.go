@@ -29,7 +29,7 @@ func (c *Catalog) Apply(ctx context.Context, f *File) error {
 		}
 		for _, r := range walk.all {
 			if r.kind == RecordRoute && r.Source == 0 {
-				r.Source = ch.find(RecordTenant, r.tenant, r.tenant).ID // which is its alert source's
+				r.Source = ch.sourceID(r.tenant, AlertSource)
 			}
 			a.keep(ch.save(r, ""))
 		}

@@ -49,6 +49,19 @@ func (c *Catalog) write(ctx context.Context, actor string, plan func(*change) er
 	}
 }
 
+// writeFor is write for a plan that has a result, which is given only if the change was saved.
+func writeFor[T any](ctx context.Context, c *Catalog, actor string, plan func(*change) (T, error)) (T, error) {
+	var result, none T
+	err := c.write(ctx, actor, func(ch *change) (err error) {
+		result, err = plan(ch)
+		return err
+	})
+	if err != nil {
+		return none, err
+	}
+	return result, nil
+}
+
 func (c *Catalog) commit(ctx context.Context, ch *change) (saved bool, err error) {
 	if err := ch.checkTokensAreUnique(); err != nil {
 		return false, err

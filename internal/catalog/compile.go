@@ -98,6 +98,8 @@ func (b *batch) compileRecord(record model.Record) (*entry, error) {
 		e.value, err = compileSpec(r, compileRoute)
 	case RecordContract:
 		e.value, err = compileSpec(r, compileContractVersion)
+	case RecordToken:
+		e.value, err = compileSpec(r, func(_ checker, spec TokenSpec) *Token { return compileToken(r, spec) })
 	}
 	return e, err
 }

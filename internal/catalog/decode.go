@@ -28,14 +28,22 @@ type decoder struct {
 	readOnly []string // top-level fields to skip, so that what was read can be written back
 }
 
+const notAnObject = "must be one JSON object, in UTF-8"
+
 // parseObject is the check that comes before decoding.
 func parseObject(c checker, document []byte) gjson.Result {
 	text := strings.TrimPrefix(string(document), "\ufeff")
 	if !utf8.ValidString(text) || !json.Valid([]byte(text)) || !gjson.Parse(text).IsObject() {
-		c.failf("must be one JSON object, in UTF-8")
+		c.failf(notAnObject)
 		return gjson.Result{}
 	}
 	return gjson.Parse(text)
+}
+
+// decodeRequest fills a spec from the body of a request to the API.
+func decodeRequest[S any](c checker, body []byte, readOnly ...string) (spec S) {
+	decoder{readOnly: readOnly}.decode(c, parseObject(c, body), reflect.ValueOf(&spec).Elem())
+	return spec
 }
 
 func (d decoder) decode(c checker, from gjson.Result, into reflect.Value) {

@@ -126,6 +126,15 @@ func (x *index) find(kind, tenant, name string) *entry {
 	return nil
 }
 
+func (x *index) allOf(kind, tenant string) (entries []*entry) {
+	if s := x.shelves[shelfFor(kind, tenant)]; s != nil {
+		for _, id := range s.all {
+			entries = append(entries, x.byID[id])
+		}
+	}
+	return entries
+}
+
 func (x *index) tokenHolder(hash secret.Hash) *entry {
 	if owner, ok := x.byToken[hash]; ok && (owner.Until.IsZero() || owner.validAt(time.Now())) {
 		return owner.entry

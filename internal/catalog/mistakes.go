@@ -54,7 +54,7 @@ var indirectSuffix = regexp.MustCompile(`_(env|file)(\.\d+)?$`)
 func (c checker) failed() bool {
 	for _, m := range *c.found {
 		path := indirectSuffix.ReplaceAllString(m.Path, "")
-		if path == c.path || strings.HasPrefix(c.path, path+".") {
+		if path == c.path || path == "" && m.Detail == notAnObject || strings.HasPrefix(c.path, path+".") {
 			return true
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/internal/secret"
@@ -107,8 +106,6 @@ func unseal(record model.Record, cipher *secret.Cipher) (*resource, error) {
 func (r *resource) unreadable(err error) error {
 	return fmt.Errorf("%s %q of tenant %q: %w", r.kind, r.name, r.tenant, err)
 }
-
-func (r *resource) updatedAt() time.Time { return time.UnixMilli(r.Updated).UTC() }
 
 // specOf decodes a resource's spec, which is empty for a new one.
 func specOf[S any](r *resource) (spec S, err error) {

@@ -41,15 +41,19 @@ type Tenant struct {
 }
 
 func compileTenant(c checker, r *resource, spec TenantSpec, settings *Settings) *Tenant {
-	t := &Tenant{Name: r.name, alerts: &Source{
-		ID: r.id, Tenant: r.name, Name: AlertSource, Type: TypeAlerts,
-		BodyLimit: payload.DefaultLimit, DuplicateWindow: defaultDuplicateWindow, KeepRefused: true,
-	}}
+	t := &Tenant{Name: r.name, alerts: alertSource(r.id, r.name)}
 	t.overlay(c, spec.TenantSettings)
 	if t.Name == model.DefaultTenant {
 		t.overlay(c, settings.spec.TenantSettings)
 	}
 	return t
+}
+
+func alertSource(id model.ID, tenant string) *Source {
+	return &Source{
+		ID: id, Tenant: tenant, Name: AlertSource, Type: TypeAlerts,
+		BodyLimit: payload.DefaultLimit, DuplicateWindow: defaultDuplicateWindow, KeepRefused: true,
+	}
 }
 
 const maxPortalOrigins = 50

@@ -155,6 +155,9 @@ func (r Rate) MarshalJSON() ([]byte, error) { return writeNumberOrText(string(r)
 // MarshalJSON writes a plain number as a number.
 func (s Status) MarshalJSON() ([]byte, error) { return writeNumberOrText(string(s)) }
 
+// UnmarshalJSON takes text, or a number, of which only 0 is a duration.
+func (d *Duration) UnmarshalJSON(raw []byte) error { return readNumberOrText(raw, (*string)(d)) }
+
 // UnmarshalJSON takes a number or text.
 func (s *Size) UnmarshalJSON(raw []byte) error { return readNumberOrText(raw, (*string)(s)) }
 

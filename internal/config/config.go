@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,6 +44,14 @@ func (e *Error) Error() string {
 // Load reads and validates a config file. If it could be read and has mistakes, the error is an *Error.
 func Load(path string, getenv func(string) (string, bool)) (*File, error) {
 	return load(path, getenv, func(Mistake) bool { return false })
+}
+
+var aboutSecret = regexp.MustCompile(`^((sources|endpoints)\.\d+|endpoint_defaults)\.\w+_(env|file)(\.|$)`)
+
+// LoadWithoutSecrets is Load for a machine that may not have the file's secrets.
+// The File is good for its Preview alone.
+func LoadWithoutSecrets(path string) (*File, error) {
+	return load(path, os.LookupEnv, func(m Mistake) bool { return aboutSecret.MatchString(m.Path) })
 }
 
 func load(path string, getenv func(string) (string, bool), excused func(Mistake) bool) (*File, error) {
