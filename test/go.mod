@@ -4,11 +4,12 @@ go 1.26.0
 
 require (
 	github.com/cloudevents/sdk-go/v2 v2.16.2
+	github.com/go-stomp/stomp/v3 v3.1.5
 	github.com/hooklab/hooklab v0.0.0
 )
 
 require (
-	github.com/go-stomp/stomp/v3 v3.1.5 // indirect
+	github.com/coder/websocket v1.8.15 // indirect
 	github.com/json-iterator/go v1.1.12 // indirect
 	github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd // indirect
 	github.com/modern-go/reflect2 v1.0.2 // indirect
