@@ -2,6 +2,7 @@
 package stomp_test
 
 import (
+	"os"
 	"testing"
 )
 
@@ -9,6 +10,10 @@ import (
 var afterAll = func() {}
 
 func TestMain(m *testing.M) {
+	if os.Getenv(peerVariable) != "" {
+		servePeer()
+		return
+	}
 	defer afterAll()
 	m.Run()
 }
