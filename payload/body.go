@@ -32,7 +32,16 @@ type Body struct {
 	plain           []byte
 	root            Value
 	err             error
+	found           []found
 }
+
+// found is a path that has been read, since routes tend to read the same few.
+type found struct {
+	path  string
+	value Value
+}
+
+const maxFound = 16
 
 // New wraps raw and does no work yet. The limit is on the decompressed size.
 func New(raw []byte, contentType, contentEncoding string, limit int64) *Body {
@@ -84,7 +93,18 @@ func (b *Body) Root() Value {
 }
 
 // Get gives the value at a path. Every path is absent from a body with no JSON.
-func (b *Body) Get(p Path) Value { return b.Root().Get(p) }
+func (b *Body) Get(p Path) Value {
+	for i := range b.found {
+		if b.found[i].path == p.text {
+			return b.found[i].value
+		}
+	}
+	v := b.Root().Get(p)
+	if len(b.found) < maxFound {
+		b.found = append(b.found, found{p.text, v})
+	}
+	return v
+}
 
 // ordinaryRatio is the most that a body is inflated by before its size is known.
 const ordinaryRatio = 32

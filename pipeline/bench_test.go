@@ -11,7 +11,7 @@ import (
 )
 
 // pullRequest makes 25 KB with the shape of GitHub's pull_request event: three
-// repositories and seven users, mostly links, with what routes read near the end.
+// repositories and eleven users, mostly links, with what routes read near the end.
 func pullRequest() []byte {
 	links := func(base, names string) (members string) {
 		for name := range strings.FieldsSeq(names) {
@@ -39,14 +39,15 @@ func pullRequest() []byte {
 	branch := `{"label":"octo-org:main","ref":"main","sha":"ec26c3e57ca3a959ca5aad62de7213c562f8c821","user":` + user + `,"repo":` + repository + `}`
 	return []byte(`{"action":"opened","number":2,"pull_request":{` +
 		links("repos/octo-org/hello-world/pulls/2", "html diff patch issue commits review_comments review_comment comments statuses") +
-		`"state":"open","title":"Update the README","user":` + user + `,"body":"` + strings.Repeat(`This \"simple\" change is ready.\r\n`, 20) + `",` +
-		`"labels":[{"id":1,"name":"bug"}],"head":` + branch + `,"base":` + branch + `,` +
+		`"state":"open","title":"Update the README","user":` + user + `,"assignee":` + user + `,"body":"` + strings.Repeat(`This \"simple\" change is ready.\r\n`, 60) + `",` +
+		`"assignees":[` + user + `,` + user + `],"requested_reviewers":[` + user + `],"labels":[{"id":1,"name":"bug"}],"head":` + branch + `,"base":` + branch + `,` +
 		fields("1", "comments review_comments commits additions deletions changed_files") + `"draft":false},"repository":` + repository + `,"sender":` + user + `}`)
 }
 
 // BenchmarkGitHub compares routing with one pass over the payload, and with decoding it.
 func BenchmarkGitHub(b *testing.B) {
 	raw := pullRequest()
+	b.Logf("%d bytes", len(raw))
 	run := func(name string, work func() error) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(raw)))

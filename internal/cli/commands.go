@@ -6,5 +6,6 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// one per line
 		stompCommand(),
+		contractCommand(),
 	}
 }

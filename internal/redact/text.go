@@ -115,15 +115,12 @@ func (p pass) namesSecret(before string, separator byte) bool {
 		isKey := open >= 0 && (strings.HasSuffix(lead, "{") || strings.HasSuffix(lead, ","))
 		return (isKey || p.setting == inReply) && p.Sensitive(name[open+1:])
 	}
+	if separator == ':' && p.setting != inReply {
+		return false
+	}
 	bounds := "?&;#/,\"'<>(){}\r\n"
-	switch {
-	case p.setting == inText:
+	if p.setting == inText {
 		bounds += " \t"
-		fallthrough
-	case p.setting == inURL:
-		if separator == ':' {
-			return false
-		}
 	}
 	return p.Sensitive(percentDecode(before[strings.LastIndexAny(before, bounds)+1:]))
 }

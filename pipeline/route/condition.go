@@ -80,12 +80,12 @@ func (c *condition) hasOperand(array payload.Value) bool {
 
 // explain says why a condition that does not hold fails.
 func (c *condition) explain(header http.Header, body *payload.Body) string {
-	subject, kind := c.path.String(), payload.Absent
+	subject, kind := c.path.String(), payload.String
 	switch {
 	case c.header == "":
 		kind = body.Get(c.path).Kind()
 	case len(header[c.header]) > 0:
-		subject, kind = "header "+c.header, payload.String
+		subject = "header " + c.header
 	default:
 		return "header " + c.header + " is absent"
 	}
