@@ -34,6 +34,13 @@ func (s ContractSpec) rules(c checker) contract.Spec {
 	return contract.Spec{Schema: s.Schema, Headers: s.Headers, MaxBytes: c.at("max_bytes").size(s.MaxBytes, 0, "1", maxBodyLimit)}
 }
 
+// Rules gives what the version asks of an event.
+func (s ContractSpec) Rules() (contract.Spec, error) {
+	c := newChecker()
+	rules := s.rules(c)
+	return rules, c.err("contract")
+}
+
 func compileContract(c checker, spec ContractSpec) *contract.Contract {
 	c.at("type").adopt(pipeline.CheckType(spec.Type))
 	if spec.Type == "" {

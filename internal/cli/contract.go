@@ -10,13 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/contract"
 	"github.com/hooklab/hooklab/payload"
 	"github.com/hooklab/hooklab/problem"
 )
 
 const contractFileHelp = `A contract file is a JSON Schema, or the JSON that the API takes:
-{"schema": {…}, "headers": ["X-Trace"], "max_bytes": 65536}.`
+{"schema": {…}, "headers": ["X-Trace"], "max_bytes": "64KiB"}.`
 
 func contractCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "contract", Short: "Check events and schema changes against contracts, offline"}
@@ -25,27 +26,30 @@ func contractCommand() *cobra.Command {
 }
 
 // readContract gives a file's Spec and its compiled form.
-func readContract(path string) (contract.Spec, *contract.Contract, error) {
+func readContract(path string) (spec contract.Spec, compiled *contract.Contract, err error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return contract.Spec{}, nil, err
+		return spec, nil, err
 	}
-	root := payload.New(text, "", "", 0).Root()
-	if !root.Exists() {
-		return contract.Spec{}, nil, fmt.Errorf("%s: %w", path, payload.Validate(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+	if spec, err = parseContract(bytes.TrimPrefix(text, []byte("\uFEFF"))); err == nil {
+		compiled, err = contract.Compile(spec)
 	}
-	has := func(field string) bool { return root.Child(payload.Step{Key: field}).Exists() }
-	var spec contract.Spec
-	if !has("schema") && !has("headers") && !has("max_bytes") { // none is a JSON Schema keyword
-		spec.Schema = root.Raw()
-	} else if err := json.Unmarshal(root.Raw(), &spec); err != nil {
-		return spec, nil, fmt.Errorf("%s: %w", path, err)
-	}
-	compiled, err := contract.Compile(spec)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
 	return spec, compiled, err
+}
+
+func parseContract(text []byte) (contract.Spec, error) {
+	has := func(field string) bool { return payload.Parse(text).Child(payload.Step{Key: field}).Exists() }
+	if !has("schema") && !has("headers") && !has("max_bytes") { // none is a JSON Schema keyword
+		return contract.Spec{Schema: text}, payload.Validate(text)
+	}
+	var version catalog.ContractSpec
+	if err := json.Unmarshal(text, &version); err != nil {
+		return contract.Spec{}, err
+	}
+	return version.Rules()
 }
 
 // printContractVerdict prints a line for a good result, or one for each mistake of a bad one.

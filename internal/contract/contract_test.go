@@ -76,12 +76,22 @@ func TestCheckIsSafeForConcurrentUse(t *testing.T) {
 	wg.Wait()
 }
 
+func TestEarlierEventsDoNotChangeAVerdict(t *testing.T) {
+	c := compile(t, schema(`{"$schema":"http://json-schema.org/draft-07/schema#","format":"regex"}`))
+	for i := range 200 {
+		if err := check(c, fmt.Sprintf(`"a{999}%d"`, i)); err != nil || check(c, `"("`) == nil {
+			t.Fatalf("event %d: %v", i, err)
+		}
+	}
+}
+
 func TestCompileRefuses(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"$ref":"file:///no/such/file.json"}`:                  "no file or address is ever read",
 		`{"$ref":"other.json"}`:                                 "refers to other.json",
 		`{"$schema":"http://127.0.0.1:1/s"}`:                    "no file or address is ever read",
 		`{"$ref":"#/$defs/gone"}`:                               "#/$defs/gone",
+		`{"pattern":"(` + strings.Repeat("a", 999) + `){999}"}`: "schema.pattern: is too large",
 		`{"$ref":"#"}`:                                          "refers to itself",
 		`{"properties":{"a":{"type":"text"}}}`:                  "schema.properties.a.type",
 		`{"pattern":"(?=a)"}`:                                   "schema.pattern",

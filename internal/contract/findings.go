@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/big"
 	"net/http"
@@ -128,6 +129,12 @@ func describe(k jsonschema.ErrorKind) string {
 	case *kind.Format:
 		if k.Want == "" { // see validator.meter
 			return "is not allowed"
+		}
+		if errors.Is(k.Err, errLargePatterns) {
+			return "is too large: " + errLargePatterns.Error()
+		}
+		if k.Want == "regex" {
+			return "must be a regular expression in Go's syntax, which has no lookaround or backreferences"
 		}
 		return "must have the format " + k.Want
 	case *kind.Pattern:

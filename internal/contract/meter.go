@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp/syntax"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -88,6 +87,8 @@ func (v *validator) meter(s *jsonschema.Schema) {
 			panic(outOfSteps{})
 		case never:
 			return errNever
+		case format != nil && format.Name == "regex": // an event's text must not draw on the schema's engine
+			return checkPattern(value)
 		case format != nil:
 			return format.Validate(value)
 		}
@@ -115,10 +116,10 @@ func costOf(s *jsonschema.Schema) func(value any) int64 {
 		names += int64(1 + len(list))
 	}
 	names += int64(len(s.Required) + len(s.DependentSchemas))
-	for pattern := range s.PatternProperties {
-		keyStates += states(pattern)
+	for re := range s.PatternProperties {
+		keyStates += statesOf(re)
 	}
-	textStates := states(s.Pattern)
+	textStates := statesOf(s.Pattern)
 	const bytesPerStep = 256
 	return func(value any) int64 {
 		steps := 1 + constants
@@ -147,14 +148,4 @@ func size(value any) (n int64) {
 		n += 1 + int64(len(text))/1024
 	})
 	return n
-}
-
-// states bounds what a pattern does for each byte.
-func states(pattern jsonschema.Regexp) int64 {
-	if pattern == nil {
-		return 0
-	}
-	parsed, _ := syntax.Parse(pattern.String(), syntax.Perl) // it has been compiled before
-	program, _ := syntax.Compile(parsed.Simplify())
-	return int64(len(program.Inst))
 }

@@ -43,6 +43,7 @@ func newValidator(d *document, wrong *findings) *validator {
 	c, v := jsonschema.NewCompiler(), &validator{}
 	c.DefaultDraft(jsonschema.Draft2020)
 	c.UseLoader(noLoader{})
+	c.UseRegexpEngine(patternEngine())
 	err := errors.Join(c.AddResource(schemaURL, d.root), c.AddResource(negationURL, map[string]any{"not": map[string]any{"$ref": schemaURL}}))
 	if err == nil {
 		v.schema, err = c.Compile(schemaURL)

@@ -16,6 +16,9 @@ func isJSON(text string) bool {
 	if text = strings.Trim(text, space); text == "" || text[0] != '{' && text[0] != '[' {
 		return false
 	}
+	if !strings.Contains(text, `"`) { // it has no names, so there is nothing to decide
+		return false
+	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	err := decoder.Decode(new(json.RawMessage))
 	return errors.Is(err, io.ErrUnexpectedEOF) || err == nil && decoder.InputOffset() == int64(len(text))
