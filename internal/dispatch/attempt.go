@@ -1,0 +1,125 @@
+package dispatch
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/hooklab/hooklab/internal/catalog"
+	"github.com/hooklab/hooklab/internal/gate"
+	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/internal/redact"
+	"github.com/hooklab/hooklab/internal/retry"
+	"github.com/hooklab/hooklab/internal/store"
+)
+
+// work sends a task, and then whatever else its lane has ready.
+func (d *Dispatcher) work(t *task) {
+	for l := t.lane; t != nil; {
+		began := time.Now()
+		reply := d.send(t)
+		took := time.Since(began)
+		result, verdict := Judge(t.endpoint, t.Job, reply, d.Catalog.Settings().Redactor)
+		if a := result.Attempt; a != nil {
+			a.At, a.Duration = began, took
+			if reply.Err != nil && d.sending.Err() != nil {
+				result, verdict = interrupted(t.Job, a), gate.Unknown
+			}
+		}
+
+		d.mu.Lock()
+		now, endpoint := time.Now(), t.endpoint
+		l.answered, l.took = verdict == gate.Up || reply.Status != 0, took
+		l.hung = !l.answered && took >= endpoint.Timeout
+		if reply.Status == http.StatusTooManyRequests {
+			l.gate.Hold(now.Add(min(reply.RetryAfter, retry.MaxDelay)))
+		}
+		changed, open := l.gate.End(now, t.probe, verdict), l.gate.Tripped()
+		if changed && !open {
+			d.hurry = append(d.hurry, l)
+		}
+		d.end(t, result)
+		t, _ = d.next(l, now)
+		d.advance(l, now)
+		d.mu.Unlock()
+
+		if changed {
+			d.Log.Warn("circuit changed", "tenant", endpoint.Tenant, "endpoint", endpoint.Name, "open", open)
+			for _, o := range d.Observers {
+				o.CircuitChanged(endpoint, open)
+			}
+		}
+	}
+}
+
+func (d *Dispatcher) send(t *task) Reply {
+	if t.Size > store.SmallBody {
+		// Endpoints that hang would otherwise keep the others' large bodies waiting.
+		pool, weight := d.largeBodies, min(t.Size, largeBodyBytes)
+		if t.hung {
+			pool = d.largeForHung
+		}
+		if pool.Acquire(d.sending, weight) != nil {
+			return Reply{Unsent: true}
+		}
+		defer pool.Release(weight)
+	}
+	body := t.Body
+	if body == nil && t.Size > 0 {
+		var err error
+		if body, err = d.Store.Body(d.sending, t.BodyID); err != nil {
+			return Reply{Unsent: true, Err: err}
+		}
+	}
+	m, err := NewMessage(t.endpoint, t.Job, body, time.Now())
+	if err != nil {
+		return Reply{Err: err}
+	}
+	return d.Senders[t.endpoint.Kind].Send(d.sending, m)
+}
+
+// Judge decides what a reply means for a job, whose counts it updates, and for its endpoint's circuit.
+// The caller times the attempt.
+func Judge(e *catalog.Endpoint, job *store.Job, reply Reply, redactor *redact.Redactor) (store.Result, gate.Verdict) {
+	if reply.Unsent {
+		result := store.Result{State: model.Pending}
+		if reply.Err != nil {
+			result.Wait = time.Second
+		}
+		return result, gate.Unknown
+	}
+	job.Attempts++
+	a := &model.Attempt{Number: job.Attempts, Outcome: model.Succeeded, Status: reply.Status}
+	if len(reply.Body) > 0 {
+		a.Excerpt = redactor.Excerpt(reply.ContentType, reply.Body)
+	}
+	if reply.Err == nil && (reply.Status == 0 || reply.Status/100 == 2) {
+		return store.Result{State: model.Delivered, Attempt: a}, gate.Up
+	}
+
+	a.Outcome, a.Cause = model.Failed, "http_"+strconv.Itoa(reply.Status)
+	a.Location = redactor.Excerpt("text/plain", []byte(redactor.URL(reply.Location)))
+	if reply.Err != nil {
+		a.Cause, a.Detail = explain(reply.Err)
+		a.Detail = redactor.Excerpt("text/plain", []byte(a.Detail))
+	}
+	dead := store.Result{State: model.Dead, Attempt: a, Cause: a.Cause}
+	if reply.Err == nil && !retry.Temporary(reply.Status) && !e.RetryOn.Has(reply.Status) {
+		return dead, gate.Up
+	}
+	job.Failures++
+	wait, ok := retry.Wait(e.Retry, job.Failures, reply.RetryAfter, rand.Float64())
+	if !ok {
+		return dead, gate.Down
+	}
+	job.Interruptions = 0
+	return store.Result{State: model.Pending, Attempt: a, Wait: wait}, gate.Down
+}
+
+// interrupted takes back the failure of a request that a shutdown cut short.
+func interrupted(job *store.Job, a *model.Attempt) store.Result {
+	job.Failures--
+	a.Outcome, a.Cause, a.Detail = model.Interrupted, "", ""
+	return store.Result{State: model.Pending, Attempt: a}
+}

@@ -1,0 +1,240 @@
+package dispatch
+
+import (
+	"time"
+
+	"github.com/hooklab/hooklab/internal/catalog"
+	"github.com/hooklab/hooklab/internal/gate"
+	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/internal/store"
+)
+
+const (
+	// maxHeld bounds the deliveries leased at once, and so the open requests. Past half of
+	// it, or past crowdedBytes, a lane whose endpoint does not answer gets only one.
+	maxHeld      = 4096
+	crowdedBytes = 32 << 20
+	// laneBytes bounds the bodies that one lane has leased.
+	laneBytes = 32 << 20
+	// largeBodyBytes bounds the large bodies in memory, once for endpoints that hang and once for the rest.
+	largeBodyBytes = 64 << 20
+
+	// A lane leases what it can start within lookAhead, so that it never waits for a commit.
+	lookAhead = 25 * time.Millisecond
+	maxAhead  = 256
+)
+
+// load is leased work: about to be committed, ready, or being sent.
+type load struct {
+	count int
+	bytes int64
+}
+
+// lane is one endpoint's share of the dispatcher. Without work it has no goroutine or timer.
+type lane struct {
+	id       model.ID
+	endpoint *catalog.Endpoint // nil if it is not in the catalog
+	gate     gate.Gate
+	held     load
+	ready    []*task
+	// dueAt is when stored work may next be due. It is zero if none is known of.
+	dueAt    time.Time
+	wanting  bool // it is in Dispatcher.wanting
+	claimed  bool // the batch being planned has a claim for it
+	clearing bool // its orphans are being cancelled
+
+	timer   *time.Timer
+	timerAt time.Time
+
+	// How its last request went.
+	answered, hung bool
+	took           time.Duration
+}
+
+// task is a job that this node has leased.
+type task struct {
+	*store.Job
+	lane     *lane
+	endpoint *catalog.Endpoint // as it was when the request started
+	leasedAt time.Time
+	expires  time.Time // no later than the lease does in the database
+	probe    bool
+	hung     bool // the lane was, when the request started
+	result   store.Result
+}
+
+func (d *Dispatcher) lane(endpoint model.ID) *lane {
+	l := d.lanes[endpoint]
+	if l == nil {
+		l = &lane{id: endpoint}
+		l.setEndpoint(d.Catalog.EndpointByID(endpoint))
+		d.lanes[endpoint] = l
+	}
+	return l
+}
+
+func (l *lane) setEndpoint(e *catalog.Endpoint) {
+	if l.endpoint = e; e != nil {
+		l.gate.SetLimits(gate.Limits{Concurrency: e.Concurrency, Rate: e.Rate, Failures: e.Circuit.Failures, Pause: e.Circuit.Pause})
+	}
+}
+
+func (l *lane) dueBy(t time.Time) { l.dueAt = earlier(l.dueAt, t) }
+
+func (l *lane) due(now time.Time) bool { return !l.dueAt.IsZero() && !l.dueAt.After(now) }
+
+// earlier takes the zero time for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// hold counts a job as leased, or with -1 as no longer so.
+func (d *Dispatcher) hold(l *lane, job *store.Job, sign int) {
+	l.held.count += sign
+	l.held.bytes += int64(sign) * job.Size
+	d.held.count += sign
+	d.held.bytes += int64(sign) * min(job.Size, store.SmallBody)
+}
+
+// runs reports whether this node may send to a lane's endpoint.
+func (d *Dispatcher) runs(l *lane) bool {
+	e := l.endpoint
+	return e != nil && !e.Paused && !d.draining && d.Senders[e.Kind] != nil &&
+		(d.Cluster == nil || !e.Gated || d.Cluster.Runs(l.id))
+}
+
+// room says how many more jobs a lane may lease, as gate.Room does.
+func (d *Dispatcher) room(l *lane, now time.Time) (n int, at time.Time) {
+	if !d.runs(l) || l.held.bytes >= laneBytes {
+		return 0, time.Time{}
+	}
+	n, at = l.gate.Room(now, lookAhead)
+	switch e := l.endpoint; {
+	case !l.answered && (d.held.count >= maxHeld/2 || d.held.bytes >= crowdedBytes):
+		return min(n, 1-l.held.count), at
+	case l.answered && e.Rate == 0 && !l.gate.Tripped() && !l.gate.Shut(now):
+		n += min(maxAhead, e.Concurrency*int(lookAhead/max(l.took, time.Microsecond)))
+	}
+	return n - (l.held.count - l.gate.Open()), at
+}
+
+// advance does all that a lane can do now, and arranges to be called when it can do more.
+func (d *Dispatcher) advance(l *lane, now time.Time) {
+	var again time.Time
+	for {
+		var t *task
+		if t, again = d.next(l, now); t == nil {
+			break
+		}
+		d.workers.Go(func() { d.work(t) })
+	}
+	switch {
+	case l.due(now):
+		again = earlier(again, d.want(l, now))
+	case !d.draining:
+		again = earlier(again, l.dueAt)
+	}
+	d.setTimer(l, again)
+}
+
+// next takes a ready task through the gate. If there is none, it may say when to ask again.
+func (d *Dispatcher) next(l *lane, now time.Time) (*task, time.Time) {
+	for len(l.ready) > 0 {
+		if !d.runs(l) || l.gate.Shut(now) {
+			d.giveBack(l)
+			break
+		}
+		if n, at := l.gate.Room(now, 0); n == 0 {
+			return nil, at
+		}
+		t := l.ready[0]
+		if l.ready[0], l.ready = nil, l.ready[1:]; len(l.ready) == 0 {
+			l.ready = nil
+		}
+		if now.Before(t.expires) {
+			t.endpoint, t.hung, t.probe = l.endpoint, l.hung, l.gate.Start(now)
+			return t, time.Time{}
+		}
+		d.end(t, store.Result{State: model.Pending})
+	}
+	return nil, time.Time{}
+}
+
+// giveBack returns a lane's ready tasks to the queue, untried.
+func (d *Dispatcher) giveBack(l *lane) {
+	for _, t := range l.ready {
+		d.end(t, store.Result{State: model.Pending})
+	}
+	l.ready = nil
+}
+
+// end queues a task's result for the next commit.
+func (d *Dispatcher) end(t *task, result store.Result) {
+	t.result = result
+	t.result.Job, t.Body = t.Job, nil
+	delete(d.leased, t)
+	d.hold(t.lane, t.Job, -1)
+	d.ended = append(d.ended, t)
+	d.signal()
+}
+
+// want asks for a claim for a lane with due work. If its gate is closed, it may say when to ask again.
+func (d *Dispatcher) want(l *lane, now time.Time) time.Time {
+	n, at := d.room(l, now)
+	switch e := l.endpoint; {
+	case n > 0:
+		if !l.wanting {
+			l.wanting = true
+			d.wanting = append(d.wanting, l)
+			d.signal()
+		}
+	case e == nil:
+		d.clear(l)
+	case d.Cluster == nil || e.Paused:
+	case !e.Gated:
+		d.Cluster.Share(l.id)
+	case !d.runs(l):
+		// The node that runs it keeps track from here.
+		d.Cluster.Share(l.id)
+		l.dueAt = time.Time{}
+	}
+	return at
+}
+
+// clear cancels a lane's backlog if its endpoint was deleted, rather than left out of the file or not yet heard of.
+func (d *Dispatcher) clear(l *lane) {
+	if l.clearing || d.draining {
+		return
+	}
+	l.clearing, l.dueAt = true, time.Time{}
+	d.workers.Go(func() {
+		n, err := d.Store.CancelOrphans(d.sending, l.id)
+		d.withLane(l.id, func(l *lane, now time.Time) {
+			if l.clearing = false; err != nil {
+				l.dueBy(now.Add(d.Lease))
+			} else if n > 0 {
+				l.dueBy(now)
+			}
+		})
+	})
+}
+
+// setTimer has advance called at the given time, or earlier.
+func (d *Dispatcher) setTimer(l *lane, at time.Time) {
+	switch {
+	case d.draining && l.timer != nil:
+		l.timer.Stop()
+	case d.draining || at.IsZero() || !l.timerAt.IsZero() && !at.Before(l.timerAt):
+	case l.timer == nil:
+		l.timerAt = at
+		l.timer = time.AfterFunc(time.Until(at), func() {
+			d.withLane(l.id, func(l *lane, _ time.Time) { l.timerAt = time.Time{} })
+		})
+	default:
+		l.timerAt = at
+		l.timer.Reset(time.Until(at))
+	}
+}

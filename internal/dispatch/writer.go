@@ -1,0 +1,144 @@
+package dispatch
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/hooklab/hooklab/internal/store"
+)
+
+const (
+	// A commit takes this many new events, or as many as reach batchBytes.
+	batchAccepts = 512
+	batchBytes   = 8 << 20
+	// claimBytes is shared among a commit's claims.
+	claimBytes = 16 << 20
+	// failurePause is how long the writer leaves a failing database alone, unless an event arrives.
+	failurePause = 250 * time.Millisecond
+)
+
+// round is one commit, with what its operations belong to, in the same order.
+type round struct {
+	store.Batch
+	began   time.Time
+	accepts []*pendingAccept
+	ended   []*task
+	renewed []*task
+}
+
+// write is the one writer. It commits whatever is waiting, and never waits for more.
+func (d *Dispatcher) write() {
+	defer close(d.writerDone)
+	for {
+		// Whoever is about to hand something in gets to do so first, which makes for fewer, larger commits.
+		runtime.Gosched()
+		r, stopped := d.plan()
+		if r.Len() > 0 {
+			d.commit(r)
+		}
+		switch failing := d.failing(); {
+		case stopped && (r.Len() == 0 || failing) && !d.hasAccepts():
+			return
+		case failing:
+			d.recover()
+		case r.Len() == 0:
+			<-d.wake
+		}
+	}
+}
+
+func (d *Dispatcher) commit(r *round) {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*d.Lease)
+	defer cancel()
+	d.Store.Commit(ctx, &r.Batch)
+	took := time.Since(r.began)
+	d.settle(r)
+	for _, a := range r.accepts {
+		close(a.done)
+	}
+	for _, o := range d.Observers {
+		o.Committed(took)
+		for _, t := range r.ended {
+			if t.result.Err == nil && t.result.Applied && t.endpoint != nil && !untried(&t.result) {
+				o.Settled(t.endpoint, &t.result)
+			}
+		}
+	}
+}
+
+// plan takes what is waiting, and decides what to lease.
+func (d *Dispatcher) plan() (r *round, stopped bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r = &round{began: time.Now(), ended: d.ended, renewed: d.renew}
+	r.Lease, r.LeaseFor = d.Store.NextID(), d.Lease
+	for _, t := range r.ended {
+		r.Results = append(r.Results, &t.result)
+	}
+	for _, t := range r.renewed {
+		r.Renewals = append(r.Renewals, &store.Renewal{Job: t.Job})
+	}
+	for _, l := range d.hurry {
+		r.Hurries = append(r.Hurries, &store.Hurry{Endpoint: l.id})
+	}
+	d.ended, d.renew, d.hurry = nil, nil, nil
+	d.planClaims(r)
+	d.planAccepts(r)
+	if r.Len() > 0 {
+		d.committingSince = r.began
+	}
+	return r, d.stopped
+}
+
+// planClaims serves the lanes in the order that they asked, while the process has room.
+func (d *Dispatcher) planClaims(r *round) {
+	for len(d.wanting) > 0 && d.held.count < maxHeld {
+		l := d.wanting[0]
+		d.wanting, l.wanting = d.wanting[1:], false
+		n, _ := d.room(l, r.began)
+		if n = min(n, maxHeld-d.held.count); n <= 0 {
+			d.advance(l, r.began)
+			continue
+		}
+		// The claim will say when more is due.
+		l.dueAt, l.claimed = time.Time{}, true
+		d.reserve(l, n)
+		r.Claims = append(r.Claims, &store.Claim{Endpoint: l.id, Limit: n, MaxBytes: laneBytes - l.held.bytes, LeaseFor: d.Lease})
+	}
+	for _, c := range r.Claims {
+		c.MaxBytes = min(c.MaxBytes, claimBytes/int64(len(r.Claims)))
+	}
+}
+
+func (d *Dispatcher) reserve(l *lane, n int) {
+	l.held.count += n
+	d.held.count += n
+}
+
+// planAccepts leases new deliveries as they are inserted, where that overtakes no due work.
+func (d *Dispatcher) planAccepts(r *round) {
+	var bytes int
+	for _, a := range d.accepts {
+		if len(r.accepts) == batchAccepts || bytes >= batchBytes {
+			break
+		}
+		r.accepts, r.Accepts = append(r.accepts, a), append(r.Accepts, a.Accept)
+		for _, body := range a.Bodies {
+			bytes += len(body.Data)
+		}
+		for _, job := range a.Jobs {
+			l := d.lane(job.Endpoint)
+			if l.claimed {
+				continue
+			}
+			if n, _ := d.room(l, r.began); n > 0 && !l.due(r.began) && d.held.count < maxHeld {
+				job.Lease = r.Lease
+				d.hold(l, job, +1)
+			} else {
+				l.dueBy(r.began)
+			}
+		}
+	}
+	d.accepts = append([]*pendingAccept(nil), d.accepts[len(r.accepts):]...)
+}
