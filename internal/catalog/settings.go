@@ -27,6 +27,8 @@ type SettingsSpec struct {
 type Settings struct {
 	// PublicURL is where others reach the gateway, without a final slash, or "".
 	PublicURL string
+	// PublicPath is PublicURL's path, or "".
+	PublicPath string
 	// Guard stays the same pointer while allow_networks and allow_http stay the same.
 	Guard     *guard.Guard
 	Redactor  *redact.Redactor
@@ -49,7 +51,8 @@ func compileSettings(c checker, spec SettingsSpec, previous *Settings, guardOpti
 		s.Guard = previous.Guard
 	}
 	if spec.PublicURL != "" {
-		if c.at("public_url").url(spec.PublicURL, false, httpSchemes...); strings.ContainsAny(spec.PublicURL, "?#") {
+		s.PublicPath = strings.TrimRight(c.at("public_url").url(spec.PublicURL, false, httpSchemes...).Path, "/")
+		if strings.ContainsAny(spec.PublicURL, "?#") {
 			c.at("public_url").rejectf("must end after its path, with no ? or #")
 		}
 	}

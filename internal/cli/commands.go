@@ -4,7 +4,7 @@ import "github.com/spf13/cobra"
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
-		// one per line
+		serveCommand(),
 		stompCommand(),
 		contractCommand(),
 	}

@@ -45,7 +45,6 @@ func (d *Dispatcher) work(t *task) {
 		d.mu.Unlock()
 
 		if changed {
-			d.Log.Warn("circuit changed", "tenant", endpoint.Tenant, "endpoint", endpoint.Name, "open", open)
 			for _, o := range d.Observers {
 				o.CircuitChanged(endpoint, open)
 			}

@@ -53,4 +53,3 @@ func explain(err error) (cause, detail string) {
 	}
 	return CauseConnection, err.Error()
 }
-

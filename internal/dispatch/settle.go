@@ -157,4 +157,3 @@ func (d *Dispatcher) probe() {
 		d.noteHealth(&d.deliverErr, nil, "deliveries")
 	}
 }
-

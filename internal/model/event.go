@@ -14,9 +14,6 @@ const (
 	Erased EventState = "erased"
 )
 
-// BuiltInSource is the source of alerts and test events.
-const BuiltInSource = "hooklab"
-
 // Event is something that a source sent. Its body is stored apart, under the same id.
 type Event struct {
 	ID       ID

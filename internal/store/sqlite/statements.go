@@ -3,6 +3,7 @@ package sqlite
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -83,7 +84,7 @@ func (e *Engine) prepare(conn *sqlite3.Conn) (*statements, error) {
 
 func (*Engine) closeStatements(conn *sqlite3.Conn) error {
 	var errs []error
-	for stmt := range conn.Stmts() {
+	for _, stmt := range slices.Collect(conn.Stmts()) {
 		errs = append(errs, stmt.Close())
 	}
 	return errors.Join(errs...)

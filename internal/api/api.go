@@ -1,0 +1,62 @@
+// Package api is the gateway's HTTP interface: hooks, publishing, health and management.
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/hooklab/hooklab/internal/catalog"
+	"github.com/hooklab/hooklab/internal/intake"
+	"github.com/hooklab/hooklab/problem"
+)
+
+// API is what the handlers work with.
+type API struct {
+	Catalog *catalog.Catalog
+	Intake  *intake.Intake
+	Log     *slog.Logger
+	// Ready gives the reason why this node should get no traffic, or nil.
+	Ready func(context.Context) error
+
+	bodies *bodyReader
+}
+
+// Register adds the API's routes to a mux.
+func (a *API) Register(mux *http.ServeMux) {
+	a.bodies = newBodyReader()
+	mux.HandleFunc("/hooks/{source}", a.hook)
+	mux.HandleFunc("/hooks/{tenant}/{source}", a.hook)
+	mux.HandleFunc("/api/v1/publish", a.publish)
+	mux.HandleFunc("/api/v1/publish/{type...}", a.publish)
+	mux.HandleFunc("GET /healthz", a.healthz)
+	mux.HandleFunc("GET /readyz", a.readyz)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		problem.New(http.StatusNotFound, "not_found", "there is nothing at this path for this method",
+			"Webhooks go to /hooks/{source}, and /api/v1/openapi.json lists the API.").Write(w)
+	})
+}
+
+// refuse answers with a problem. Any other error is the gateway's own fault, and only the log gets its text.
+func (a *API) refuse(w http.ResponseWriter, err error) {
+	p, ok := errors.AsType[*problem.Error](err)
+	if !ok {
+		a.Log.Error("request failed", "error", err)
+		p = problem.New(http.StatusInternalServerError, "internal_error", "the gateway failed", "Try again. The gateway's log has the cause.")
+	}
+	p.Write(w)
+}
+
+func wrongMethod(w http.ResponseWriter) {
+	w.Header().Set("Allow", http.MethodPost)
+	problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "events are taken by POST", "Send a POST.").Write(w)
+}
+
+func bearerToken(authorization string) string {
+	if scheme, token, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}

@@ -1,0 +1,62 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/payload"
+	"github.com/hooklab/hooklab/problem"
+	"github.com/hooklab/hooklab/signature"
+)
+
+func (a *API) hook(w http.ResponseWriter, r *http.Request) {
+	var verifier *signature.Verifier
+	source := a.Catalog.Source(cmp.Or(r.PathValue("tenant"), model.DefaultTenant), r.PathValue("source"))
+	if source != nil {
+		verifier = source.Verifier(time.Now())
+	}
+	if verifier == nil {
+		problem.New(http.StatusNotFound, "source_not_found", "no source takes webhooks at this path",
+			"Post to /hooks/{source} or /hooks/{tenant}/{source}. An application posts to /api/v1/publish/{type}.").Write(w)
+		return
+	}
+	if r.Method != http.MethodPost && (r.Method != http.MethodGet || !verifier.AllowsGET()) {
+		wrongMethod(w)
+		return
+	}
+	raw, room, err := a.bodies.read(w, r, source.BodyLimit)
+	defer room.release()
+	if err != nil {
+		a.refuse(w, err)
+		return
+	}
+
+	reply, receipt, err := a.Intake.Hook(r.Context(), source, signature.Request{
+		Method: r.Method, URL: a.publicURL(r), Header: r.Header,
+		Body: payload.New(raw, r.Header.Get("Content-Type"), r.Header.Get("Content-Encoding"), source.BodyLimit),
+	})
+	if err != nil {
+		a.refuse(w, err)
+		return
+	}
+	if receipt.EventID != 0 {
+		w.Header()["Hooklab-Event-Id"] = []string{receipt.EventID.Text(model.EventPrefix)}
+	}
+	if receipt.Duplicate {
+		w.Header().Set("Hooklab-Duplicate", "true")
+	}
+	reply.Write(w)
+}
+
+// publicURL is the URL that the sender used, as far as that can be known behind a proxy.
+func (a *API) publicURL(r *http.Request) string {
+	base := a.Catalog.Settings().PublicURL
+	if base == "" {
+		if base = "http://" + r.Host; r.TLS != nil {
+			base = "https://" + r.Host
+		}
+	}
+	return base + r.URL.RequestURI()
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hooklab/hooklab/internal/server"
+)
+
+const (
+	defaultConfig = "hooklab.yaml"
+	defaultListen = "127.0.0.1:8787"
+	defaultDB     = ".hooklab/hooklab.db"
+	// drainTime outlasts the default request timeout, and ends before systemd or Kubernetes lose patience.
+	drainTime = 20 * time.Second
+	// minHeap is never touched, so it takes no memory. It spares a small heap a collection every few milliseconds.
+	minHeap = 32 << 20
+)
+
+func serveCommand() *cobra.Command {
+	var o server.Options
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gateway",
+		Long: "Run the gateway. SIGHUP reloads the config file; SIGTERM or Ctrl-C drains and exits.\n\n" +
+			"HOOKLAB_CONFIG, HOOKLAB_LISTEN, HOOKLAB_DB and HOOKLAB_LOG_LEVEL stand in for the flags.",
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.Config, "config", "", "the config `file` (default "+defaultConfig+", if there is one)")
+	flags.StringVar(&o.Listen, "listen", "", "the `address` to listen on (default "+defaultListen+")")
+	flags.StringVar(&o.DB, "db", "", "a SQLite `file`, or a postgres:// URL (default "+defaultDB+")")
+	level := flags.String("log-level", "", "debug, info, warn or error (default info)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := o.Level.UnmarshalText([]byte(cmp.Or(*level, os.Getenv("HOOKLAB_LOG_LEVEL"), "info"))); err != nil {
+			return usagef("the log level must be debug, info, warn or error")
+		}
+		o.Listen = cmp.Or(o.Listen, os.Getenv("HOOKLAB_LISTEN"), defaultListen)
+		o.DB = cmp.Or(o.DB, os.Getenv("HOOKLAB_DB"), defaultDB)
+		o.Config = cmp.Or(o.Config, os.Getenv("HOOKLAB_CONFIG"))
+		if _, err := os.Stat(defaultConfig); o.Config == "" && err == nil {
+			o.Config = defaultConfig
+		}
+		o.Getenv, o.Log = os.LookupEnv, cmd.ErrOrStderr()
+		return serve(cmd.Context(), o, cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+func serve(ctx context.Context, o server.Options, out io.Writer) error {
+	defer runtime.KeepAlive(make([]byte, minHeap))
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	reload := make(chan os.Signal, 1)
+	signal.Notify(reload, syscall.SIGHUP)
+	defer signal.Stop(reload)
+
+	s, err := server.Start(ctx, o)
+	if err != nil {
+		return err
+	}
+	greet(out, s, o)
+	for err == nil && ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case err = <-s.Failed():
+		case <-reload:
+			if err := s.Reload(ctx); err != nil {
+				s.Log.Error("the config file was not reloaded, and the old one goes on running", slog.Any("error", err))
+			} else {
+				s.Log.Info("the config file was reloaded", "file", o.Config)
+			}
+		}
+	}
+
+	stop() // a second signal now ends the process at once
+	s.Log.Info("draining")
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	return cmp.Or(err, s.Stop(ctx))
+}
+
+func greet(out io.Writer, s *server.Server, o server.Options) {
+	fmt.Fprintf(out, "HookLab is listening on http://%s\n", s.Addr())
+	fmt.Fprintf(out, "  Admin token  %s\n", cmp.Or(s.Admin.File, "$"+server.AdminTokenVariable))
+	fmt.Fprintf(out, "  Config file  %s\n", cmp.Or(o.Config, "none: write "+defaultConfig+" and restart, or use the API"))
+}

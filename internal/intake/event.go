@@ -1,0 +1,107 @@
+package intake
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/internal/redact"
+	"github.com/hooklab/hooklab/signature"
+)
+
+// maxShownKey is how much of a duplicate key is kept for people to read.
+const maxShownKey = 255
+
+var (
+	traceparent = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
+
+	// credentialWords mark the headers whose values are never stored.
+	credentialWords = []string{"auth", "cookie", "token", "secret", "password", "signature", "hmac", "apikey", "api-key", "api_key", "jwt"}
+)
+
+func (in *Intake) newEvent(s Submission) *model.Event {
+	e := &model.Event{
+		ID: in.Store.NextID(), Tenant: s.Source.Tenant, Source: s.Source.Name, Consumer: s.Consumer, Type: s.Type,
+		Key: in.shownKey(s), State: model.Accepted, ReceivedAt: time.Now(), Size: int64(len(s.Body.Raw)),
+	}
+	e.Forward = forwardHeaders(s)
+	e.Kept = keptHeaders(s, e.ReceivedAt)
+	return e
+}
+
+func (in *Intake) shownKey(s Submission) string {
+	for _, field := range s.Source.IDFields {
+		if in.Catalog.Settings().Redactor.Sensitive(field.Header + field.Path) {
+			return redact.Mask
+		}
+	}
+	// Map also replaces invalid UTF-8, which a text column would refuse.
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, s.Key[:min(len(s.Key), maxShownKey)])
+}
+
+func forwardHeaders(s Submission) model.Headers {
+	list := make([]byte, 0, 256)
+	add := func(name, value string) {
+		if value != "" {
+			list = model.AppendHeader(list, name, value)
+		}
+	}
+	add("Content-Type", s.Body.ContentType)
+	add("Content-Encoding", s.Body.ContentEncoding)
+	if trace := s.Header.Get("Traceparent"); traceparent.MatchString(trace) {
+		add("Traceparent", trace)
+		add("Tracestate", s.Header.Get("Tracestate"))
+	}
+	for _, h := range s.Forward {
+		add(h.Name, h.Value)
+	}
+	return model.Headers(list)
+}
+
+func keptHeaders(s Submission, now time.Time) model.Headers {
+	var config signature.Config
+	if s.Source.Verifier(now) != nil {
+		config = s.Source.SignatureConfig(now)
+	}
+	list := make([]byte, 0, 512)
+	for name, values := range s.Header {
+		switch name {
+		case "Content-Type", "Content-Encoding", "Content-Length", "Accept-Encoding", "Connection":
+			continue
+		}
+		if slices.ContainsFunc(s.Forward, func(h signature.Header) bool { return strings.EqualFold(h.Name, name) }) {
+			continue
+		}
+		if isCredential(name, &config) {
+			values = []string{redact.Mask}
+		}
+		for _, value := range values {
+			list = model.AppendHeader(list, name, value)
+		}
+	}
+	return model.Headers(list)
+}
+
+func isCredential(name string, config *signature.Config) bool {
+	lower := strings.ToLower(name)
+	return slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(lower, word) }) ||
+		strings.EqualFold(name, config.HMAC.Header) || strings.EqualFold(name, config.Token.Header)
+}
+
+// Header gives the headers that a stored event came with.
+func Header(e *model.Event) http.Header {
+	header := e.Kept.HTTP()
+	for name, values := range e.Forward.HTTP() {
+		header[name] = values
+	}
+	return header
+}

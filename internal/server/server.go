@@ -1,0 +1,162 @@
+// Package server wires the gateway's parts together, and starts and stops them.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/hooklab/hooklab/internal/api"
+	"github.com/hooklab/hooklab/internal/catalog"
+	"github.com/hooklab/hooklab/internal/config"
+	"github.com/hooklab/hooklab/internal/dispatch"
+	"github.com/hooklab/hooklab/internal/guard"
+	"github.com/hooklab/hooklab/internal/intake"
+	"github.com/hooklab/hooklab/internal/store"
+)
+
+// Options say how to run a gateway.
+type Options struct {
+	Config string // the config file, or "" to keep what the database has
+	Listen string
+	DB     string
+	Getenv func(string) (string, bool)
+	Log    io.Writer
+	Level  slog.Level
+
+	// The rest is for tests, which inject faults and wait on events.
+	Observers  []dispatch.Observer
+	WrapEngine func(store.Engine) store.Engine
+	Dial       guard.DialFunc
+	Guard      []guard.Option
+	Lease      time.Duration
+}
+
+// Server is a running gateway.
+type Server struct {
+	Log        *slog.Logger
+	Store      *store.Store
+	Catalog    *catalog.Catalog
+	Dispatcher *dispatch.Dispatcher
+	Intake     *intake.Intake
+	Admin      Admin
+
+	options  Options
+	settings atomic.Pointer[catalog.Catalog] // for the log, which starts before the catalog
+	listener net.Listener
+	failed   chan error
+	// stops undo the start, and run in reverse.
+	stops []func(context.Context) error
+}
+
+// Start starts a gateway. It returns once that takes requests.
+func Start(ctx context.Context, o Options) (*Server, error) {
+	s := &Server{options: o, failed: make(chan error, 1)}
+	s.Log = s.newLogger()
+	// A mistake in the file should leave nothing behind, not even a data folder.
+	file, err := s.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	for _, start := range []func(context.Context) error{
+		s.openDatabase,
+		s.listen,
+		func(ctx context.Context) error { return s.applyConfig(ctx, file) },
+		s.startDispatcher,
+		s.serveHTTP,
+	} {
+		if err := start(ctx); err != nil {
+			return nil, errors.Join(err, s.Stop(ctx))
+		}
+	}
+	return s, nil
+}
+
+func (s *Server) onStop(stop func(context.Context) error) { s.stops = append(s.stops, stop) }
+
+// Stop drains the gateway, and gives requests in and out until ctx ends to finish.
+func (s *Server) Stop(ctx context.Context) error {
+	if s.Dispatcher != nil {
+		s.Dispatcher.Drain()
+	}
+	var errs []error
+	for _, stop := range slices.Backward(s.stops) {
+		errs = append(errs, stop(ctx))
+	}
+	s.stops = nil
+	return errors.Join(errs...)
+}
+
+// Addr is the address that the gateway listens on.
+func (s *Server) Addr() net.Addr { return s.listener.Addr() }
+
+// Failed yields an error if the gateway can no longer take requests.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+// Reload reads the config file again. After an error the old one goes on running.
+func (s *Server) Reload(ctx context.Context) error {
+	file, err := s.loadConfig()
+	if err != nil {
+		return err
+	}
+	if file == nil {
+		return errors.New("the gateway was started without a config file")
+	}
+	return s.applyConfig(ctx, file)
+}
+
+func (s *Server) loadConfig() (*config.File, error) {
+	if s.options.Config == "" {
+		return nil, nil
+	}
+	return config.Load(s.options.Config, s.options.Getenv)
+}
+
+func (s *Server) applyConfig(ctx context.Context, file *config.File) error {
+	if file == nil {
+		return nil
+	}
+	if err := s.Catalog.Apply(ctx, file); err != nil {
+		return fmt.Errorf("applying %s: %w", s.options.Config, err)
+	}
+	return nil
+}
+
+func (s *Server) startDispatcher(ctx context.Context) (err error) {
+	sender := dispatch.NewHTTPSender(s.Catalog, s.options.Dial)
+	s.Dispatcher, err = dispatch.Start(ctx, dispatch.Options{
+		Store: s.Store, Catalog: s.Catalog, Log: s.Log, Lease: s.options.Lease,
+		Senders:   map[catalog.Kind]dispatch.Sender{catalog.KindHTTP: sender},
+		Observers: append([]dispatch.Observer{deliveryLog{s.Log}}, s.options.Observers...),
+	})
+	if err != nil {
+		return err
+	}
+	s.Intake = &intake.Intake{Catalog: s.Catalog, Store: s.Store, Committer: s.Dispatcher}
+	s.onStop(func(ctx context.Context) error {
+		s.Dispatcher.Stop(ctx)
+		sender.Close()
+		return nil
+	})
+	return nil
+}
+
+func (s *Server) handler() http.Handler {
+	mux := http.NewServeMux()
+	(&api.API{Catalog: s.Catalog, Intake: s.Intake, Log: s.Log, Ready: s.ready}).Register(mux)
+	return api.UnderPublicPath(s.Catalog, mux)
+}
+
+func (s *Server) ready(ctx context.Context) error {
+	if err := s.Dispatcher.Health(); err != nil {
+		return err
+	}
+	return s.Store.Ping(ctx)
+}
