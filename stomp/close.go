@@ -3,6 +3,8 @@ package stomp
 import (
 	"context"
 	"time"
+
+	"github.com/hooklab/hooklab/stomp/session"
 )
 
 // closeTimeout is how long Close waits for the broker.
@@ -23,24 +25,38 @@ func (c *Conn) Close() error {
 // Nil means that the broker received every frame, Acks included. The connection is closed in any case:
 // at once, if ctx has ended. The broker aborts open transactions and takes back unsettled messages.
 func (c *Conn) Disconnect(ctx context.Context) error {
-	receipt, err := c.sayGoodbye(ctx)
-	if err == nil {
-		err = receipt.Wait(ctx)
+	defer c.stop(ErrClosed)
+	_, webSocket := c.link.(*webSocketLink)
+	if !webSocket || c.Info().Broker != session.RabbitMQ {
+		return c.lastCall(ctx, c.core.Disconnect)
 	}
-	c.stop(ErrClosed)
+	// RabbitMQ closes a WebSocket without sending DISCONNECT's receipt, so that of an empty transaction stands in.
+	err := c.lastCall(ctx, func() (session.Receipt, error) { return c.core.Begin(c.newID("tx-"), true) })
+	if err == nil {
+		c.mu.Lock()
+		c.linkMayEnd = true
+		c.mu.Unlock()
+		_ = c.lastCall(ctx, c.core.Disconnect)
+	}
 	return err
 }
 
-func (c *Conn) sayGoodbye(ctx context.Context) (*Receipt, error) {
+// lastCall refuses other calls from now on, and makes this one when all before it are confirmed.
+func (c *Conn) lastCall(ctx context.Context, call func() (session.Receipt, error)) error {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.closing = true
 	c.changed.broadcast()
-	// A second caller waits here for the first one's DISCONNECT, and so does not cut it short.
+	// A second Disconnect waits here for the first, and so does not cut it short.
 	if err := c.await(ctx, func() bool { return len(c.receipts) == 0 }); err != nil {
-		return nil, notSent(err)
+		c.mu.Unlock()
+		return notSent(err)
 	}
-	return c.track(c.core.Disconnect())
+	receipt, err := c.track(call())
+	c.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	return receipt.Wait(ctx)
 }
 
 // Drain shuts a consumer down: Receive returns ErrClosed from now on, the messages that it has returned

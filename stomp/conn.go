@@ -18,7 +18,7 @@ const (
 type Conn struct {
 	link      link
 	loops     sync.WaitGroup
-	wake      chan struct{} // tells the writer that there is output
+	writer    writer
 	connected chan struct{}
 	done      chan struct{}
 
@@ -27,6 +27,7 @@ type Conn struct {
 	core          *session.Session
 	err           error
 	closing       bool   // Disconnect has begun
+	linkMayEnd    bool   // and the broker has confirmed all that matters
 	draining      bool   // Drain has begun
 	batches       uint64 // how many the writer has taken
 	lastID        uint64
@@ -38,7 +39,7 @@ type Conn struct {
 func start(core *session.Session, l link) *Conn {
 	c := &Conn{
 		link:          l,
-		wake:          make(chan struct{}, 1),
+		writer:        writer{wake: make(chan struct{}, 1), turn: make(chan struct{}, 1)},
 		connected:     make(chan struct{}),
 		done:          make(chan struct{}),
 		core:          core,

@@ -19,15 +19,21 @@ func (c *Conn) Send(ctx context.Context, m Outgoing) error {
 // SendAsync queues a message and returns its receipt to wait for later, so that one goroutine can keep many
 // outstanding, in order. It waits only while the link is backed up. The body may be reused when it returns.
 func (c *Conn) SendAsync(ctx context.Context, m Outgoing) (*Receipt, error) {
-	return c.request(ctx, c.roomToSend, func() (session.Receipt, error) {
-		return c.core.Send(&m, session.Request{Confirm: true})
-	})
+	return c.send(ctx, &m, session.Request{Confirm: true})
 }
 
 // SendUnconfirmed queues a message and asks for no receipt. Nil does not mean that it was written;
 // a later Disconnect that returns nil means that the broker received it.
 func (c *Conn) SendUnconfirmed(ctx context.Context, m Outgoing) error {
-	return c.confirmed(ctx, c.roomToSend, func() (session.Receipt, error) {
-		return c.core.Send(&m, session.Request{})
-	})
+	_, err := c.send(ctx, &m, session.Request{})
+	return err
+}
+
+func (c *Conn) send(ctx context.Context, m *Outgoing, r session.Request) (*Receipt, error) {
+	if len(m.Body) >= largeBody {
+		if socket := interruptible(c.link); socket != nil {
+			return c.sendInPlace(ctx, socket, m, r)
+		}
+	}
+	return c.request(ctx, c.roomToSend, func() (session.Receipt, error) { return c.core.Send(m, r) })
 }

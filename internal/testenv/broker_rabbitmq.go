@@ -21,8 +21,6 @@ ssl_options.cacertfile = {{.Dir}}/ca.pem
 stomp.listeners.tcp.plain = 127.0.0.1:{{.Plain}}
 stomp.listeners.ssl.secure = 127.0.0.1:{{.TLS}}
 
-# With its default of text, it drops the connection rather than deliver a body that is not UTF-8.
-web_stomp.ws_frame = binary
 web_stomp.tcp.ip = 127.0.0.1
 web_stomp.tcp.port = {{.WS}}
 web_stomp.ssl.ip = 127.0.0.1

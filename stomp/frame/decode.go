@@ -23,18 +23,21 @@ type Decoder struct {
 	Version Version
 	Limits  Limits
 
-	frame  Frame  // the frame so far
-	line   []byte // an unfinished line
-	text   []byte // the names and values so far, unescaped, end to end
-	ends   []int  // where each of them ends in text
-	inBody bool
-	length int // the body's content-length
-	err    error
+	frame     Frame  // the frame so far
+	head      []byte // its lines from earlier calls
+	lineStart int    // where the unfinished line starts in head
+	fields    []span
+	inBody    bool
+	length    int // the body's content-length
+	err       error
 }
+
+// span is where a header line is in the head, without its ending.
+type span struct{ start, colon, end int }
 
 // Decode consumes p up to the end of the next frame, and returns that frame and the bytes consumed.
 // If p ends first, it consumes all of it and the frame's Command is empty.
-// The frame shares no memory with p or with other frames. An error is final: the stream has lost its framing.
+// The frame shares no memory with other frames, nor with p unless that is Room. An error is final: the stream has lost its framing.
 func (d *Decoder) Decode(p []byte) (f Frame, n int, err error) {
 	limits, rest := d.Limits.OrDefaults(), p
 	if d.err == nil && !d.inBody {
@@ -49,41 +52,55 @@ func (d *Decoder) Decode(p []byte) (f Frame, n int, err error) {
 	return f, len(p) - len(rest), d.err
 }
 
+// Room gives the part of a body that is still to come, if its length is known.
+// Bytes read into its start and then passed to Decode are not copied again.
+func (d *Decoder) Room() []byte {
+	if !d.inBody || d.frame.OmitLength || d.err != nil {
+		return nil
+	}
+	return d.frame.Body[len(d.frame.Body):d.length]
+}
+
+// readHead reads lines where they are in p. Only a head that began in an earlier call is put together in d.head.
 func (d *Decoder) readHead(p []byte, limits Limits) (rest []byte, err error) {
-	for len(p) > 0 {
-		end := bytes.IndexByte(p, '\n')
-		if end < 0 {
-			if len(d.line)+len(p)-len("\r") > limits.MaxLine {
+	joining := len(d.head) > 0
+	for n := 0; ; {
+		i := bytes.IndexByte(p[n:], '\n')
+		if i < 0 {
+			if len(d.head)+len(p)-d.lineStart-len("\r") > limits.MaxLine {
 				return p, lineTooLong(limits)
 			}
-			d.line = append(d.line, p...)
+			d.head = append(d.head, p...)
 			return nil, nil
 		}
-		line := p[:end]
-		if p = p[end+1:]; len(d.line) > 0 {
-			line = append(d.line, line...)
-			d.line = line[:0]
+		n += i + 1
+		head := p[:n]
+		if joining {
+			d.head = append(d.head, head...)
+			head, p, n = d.head, p[n:], 0
 		}
-		if last := len(line) - 1; last >= 0 && line[last] == '\r' {
-			line = line[:last]
+		start, end := d.lineStart, len(head)-1
+		if d.lineStart = len(head); end > start && head[end-1] == '\r' {
+			end--
 		}
 		switch {
-		case len(line) > limits.MaxLine:
+		case end-start > limits.MaxLine:
 			err = lineTooLong(limits)
-		case d.frame.Command == "":
-			err = d.readCommand(line)
-		case len(line) == 0:
-			return p, d.endHead(p, limits)
-		case len(d.ends)/2 >= limits.MaxHeaders:
+		case end == 0: // a heart-beat
+			p, n, joining, d.head, d.lineStart = p[n:], 0, false, d.head[:0], 0
+		case start == 0:
+			err = d.readCommand(head[:end])
+		case start == end:
+			return p[n:], d.endHead(head, p[n:], limits)
+		case len(d.fields) >= limits.MaxHeaders:
 			err = fmt.Errorf("%w: the limit is %d", ErrTooManyHeaders, limits.MaxHeaders)
 		default:
-			err = d.readField(line)
+			err = d.readField(head[:end], start)
 		}
 		if err != nil {
-			break
+			return p[n:], err
 		}
 	}
-	return p, err
 }
 
 func lineTooLong(limits Limits) error {
@@ -91,9 +108,6 @@ func lineTooLong(limits Limits) error {
 }
 
 func (d *Decoder) readCommand(line []byte) error {
-	if len(line) == 0 { // a heart-beat
-		return nil
-	}
 	for _, command := range &commands {
 		if string(line) == string(command) {
 			d.frame.Command, d.frame.OmitLength = command, true
@@ -103,39 +117,39 @@ func (d *Decoder) readCommand(line []byte) error {
 	return fmt.Errorf("%w: %.40q is not a STOMP command", ErrMalformed, line)
 }
 
-func (d *Decoder) readField(line []byte) error {
+// readField reads the last line of head.
+func (d *Decoder) readField(head []byte, start int) error {
+	line := head[start:]
 	colon := bytes.IndexByte(line, ':')
 	if colon <= 0 {
 		return fmt.Errorf("%w: a header line of %s is not name:value", ErrMalformed, d.frame.Command)
 	}
-	name, value := line[:colon], line[colon+1:]
-	if d.Version == V10 { // Its specification pads values.
-		value = bytes.TrimLeft(value, " ")
+	d.fields = append(d.fields, span{start, start + colon, len(head)})
+	if string(line[:colon]) != contentLength || !d.frame.OmitLength {
+		return nil
 	}
-	if d.frame.Command.escaping(d.Version) == V10 || bytes.IndexByte(line, '\\') < 0 {
-		d.text = append(append(d.text, name...), value...)
-		d.ends = append(d.ends, len(d.text)-len(value), len(d.text))
-	} else {
-		for _, escaped := range [...][]byte{name, value} {
-			var ok bool
-			if d.text, ok = appendUnescaped(d.text, escaped, d.Version); !ok {
-				return fmt.Errorf("%w: header %.40q has an undefined escape", ErrMalformed, name)
-			}
-			d.ends = append(d.ends, len(d.text))
-		}
+	value := d.unpad(line[colon+1:])
+	length, err := strconv.ParseUint(view(value), 10, 64)
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
+		return fmt.Errorf("%w: content-length %.40q is not a number", ErrMalformed, value)
 	}
-	if d.frame.OmitLength && string(name) == contentLength {
-		length, err := strconv.ParseUint(string(value), 10, 64)
-		if err != nil && !errors.Is(err, strconv.ErrRange) {
-			return fmt.Errorf("%w: content-length %.40q is not a number", ErrMalformed, value)
-		}
-		d.frame.OmitLength, d.length = false, int(min(length, math.MaxInt))
-	}
+	d.frame.OmitLength, d.length = false, int(min(length, math.MaxInt))
 	return nil
 }
 
+// unpad drops the spaces that the specification of 1.0 puts before values.
+func (d *Decoder) unpad(value []byte) []byte {
+	for d.Version == V10 && len(value) > 0 && value[0] == ' ' {
+		value = value[1:]
+	}
+	return value
+}
+
+// view is text as a string, without a copy. Text must not change while the string is in use.
+func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
 // endHead builds the header and makes room for the body, which starts at next.
-func (d *Decoder) endHead(next []byte, limits Limits) error {
+func (d *Decoder) endHead(head, next []byte, limits Limits) error {
 	size := d.length
 	if d.frame.OmitLength {
 		size = max(bytes.IndexByte(next, 0), 0)
@@ -144,22 +158,45 @@ func (d *Decoder) endHead(next []byte, limits Limits) error {
 	if size <= maxSharedBody {
 		shared = size
 	}
-	memory := make([]byte, len(d.text)+shared)
-	// Nothing writes to this part of memory again: the body begins after it.
-	text := unsafe.String(unsafe.SliceData(memory), copy(memory, d.text))
-	header, start := make(Header, len(d.ends)/2), 0
-	for i := range header {
-		middle, end := d.ends[2*i], d.ends[2*i+1]
-		header[i], start = Field{text[start:middle], text[middle:end]}, end
+	memory := make([]byte, len(head)+shared)
+	copy(memory, head)
+	d.frame.Body = memory[len(head):len(head)]
+	if err := d.buildHeader(memory[:len(head)]); err != nil {
+		return err
 	}
-	d.frame.Header, d.frame.Body = header, memory[len(text):len(text)]
-	d.text, d.ends, d.inBody = d.text[:0], d.ends[:0], true
+	d.head, d.lineStart, d.fields, d.inBody = d.head[:0], 0, d.fields[:0], true
 	if err := d.checkBody(size, limits); err != nil {
 		return err
 	}
 	if size > shared {
 		d.frame.Body = make([]byte, 0, size)
 	}
+	return nil
+}
+
+// buildHeader unescapes head in place and points the header into it. Nothing writes to head afterwards.
+func (d *Decoder) buildHeader(head []byte) error {
+	header := make(Header, len(d.fields))
+	nextEscape := -1
+	if d.frame.Command.escaping(d.Version) != V10 {
+		nextEscape = bytes.IndexByte(head, '\\')
+	}
+	for i, at := range d.fields {
+		name, value := head[at.start:at.colon], d.unpad(head[at.colon+1:at.end])
+		if nextEscape >= 0 && nextEscape < at.end {
+			nameLength, nameOK := unescape(name, d.Version)
+			valueLength, valueOK := unescape(value, d.Version)
+			if !nameOK || !valueOK {
+				return fmt.Errorf("%w: header %.40q has an undefined escape", ErrMalformed, name)
+			}
+			name, value = name[:nameLength], value[:valueLength]
+			if nextEscape = bytes.IndexByte(head[at.end:], '\\'); nextEscape >= 0 {
+				nextEscape += at.end
+			}
+		}
+		header[i] = Field{view(name), view(value)}
+	}
+	d.frame.Header = header
 	return nil
 }
 
@@ -181,7 +218,11 @@ func (d *Decoder) readBody(p []byte, limits Limits) (rest []byte, err error) {
 			return p, err
 		}
 	}
-	d.frame.Body = append(d.frame.Body, p[:n]...)
+	if room := d.Room(); n > 0 && len(room) > 0 && &room[0] == &p[0] {
+		d.frame.Body = d.frame.Body[:len(d.frame.Body)+n]
+	} else {
+		d.frame.Body = append(d.frame.Body, p[:n]...)
+	}
 	switch {
 	case n == len(p):
 		return nil, nil

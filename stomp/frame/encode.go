@@ -12,6 +12,15 @@ import (
 // It writes content-length itself, for SEND, MESSAGE and ERROR, and skips any in f.Header.
 // Text that v cannot escape is refused, so that no value can turn into another header or frame.
 func Append(dst []byte, f *Frame, v Version) ([]byte, error) {
+	out, err := AppendHead(dst, f, v)
+	if err != nil {
+		return dst, err
+	}
+	return append(append(slices.Grow(out, len(f.Body)+1), f.Body...), 0), nil
+}
+
+// AppendHead is Append without the body and the NUL after it, for a caller that writes those itself.
+func AppendHead(dst []byte, f *Frame, v Version) ([]byte, error) {
 	switch {
 	case !v.Valid():
 		return dst, fmt.Errorf("a frame of version %q %w", v, ErrUnencodable)
@@ -43,6 +52,5 @@ func Append(dst []byte, f *Frame, v Version) ([]byte, error) {
 		out = append(out, contentLength+":"...)
 		out = append(strconv.AppendInt(out, int64(len(f.Body)), 10), '\n')
 	}
-	out = slices.Grow(out, len(f.Body)+2)
-	return append(append(append(out, '\n'), f.Body...), 0), nil
+	return append(out, '\n'), nil
 }

@@ -40,29 +40,29 @@ func (e *escapes) append(dst []byte, text string) (out []byte, ok bool) {
 	return append(dst, text[start:]...), true
 }
 
-// appendUnescaped fails on an escape that v, which is 1.1 or later, does not define.
-func appendUnescaped(dst, text []byte, v Version) (out []byte, ok bool) {
-	for {
-		i := bytes.IndexByte(text, '\\')
-		if i < 0 {
-			return append(dst, text...), true
-		}
-		if i+1 == len(text) {
-			return dst, false
-		}
-		var b byte
-		switch letter := text[i+1]; {
-		case letter == 'c':
-			b = ':'
-		case letter == 'n':
-			b = '\n'
-		case letter == '\\':
-			b = '\\'
-		case letter == 'r' && v != V11:
-			b = '\r'
-		default:
-			return dst, false
-		}
-		dst, text = append(append(dst, text[:i]...), b), text[i+2:]
+// unescape decodes text in place and gives its new length. It fails on an escape that v, 1.1 or later, does not define.
+func unescape(text []byte, v Version) (n int, ok bool) {
+	if n = bytes.IndexByte(text, '\\'); n < 0 {
+		return len(text), true
 	}
+	for i := n; i < len(text); i, n = i+1, n+1 {
+		b := text[i]
+		if b == '\\' {
+			if i++; i == len(text) {
+				return 0, false
+			}
+			switch letter := text[i]; {
+			case letter == 'c':
+				b = ':'
+			case letter == 'n':
+				b = '\n'
+			case letter == 'r' && v != V11:
+				b = '\r'
+			case letter != '\\':
+				return 0, false
+			}
+		}
+		text[n] = b
+	}
+	return n, true
 }

@@ -56,6 +56,9 @@ func (s *Session) Receive(now time.Time, p []byte) ([]Event, error) {
 	return s.events, s.err
 }
 
+// Room gives the part of a body that is still to come. Bytes read into its start are not copied again by Receive.
+func (s *Session) Room() []byte { return s.decoder.Room() }
+
 func (s *Session) handle(now time.Time, f *frame.Frame) error {
 	switch {
 	case f.Command == frame.Error:

@@ -28,7 +28,15 @@ type Request struct {
 
 // Send queues a SEND, with a copy of the body.
 // RabbitMQ confirms a SEND in a transaction only after COMMIT, and never after ABORT.
-func (s *Session) Send(m *Outgoing, r Request) (Receipt, error) {
+func (s *Session) Send(m *Outgoing, r Request) (Receipt, error) { return s.send(m, r, true) }
+
+// SendHead is Send without the copy: the caller must write the body itself, at offset gap of the next Output.
+func (s *Session) SendHead(m *Outgoing, r Request) (receipt Receipt, gap int, err error) {
+	receipt, err = s.send(m, r, false)
+	return receipt, s.Buffered() - 1, err
+}
+
+func (s *Session) send(m *Outgoing, r Request, withBody bool) (Receipt, error) {
 	tx, err := s.within(r.Transaction)
 	switch {
 	case err != nil:
@@ -49,7 +57,7 @@ func (s *Session) Send(m *Outgoing, r Request) (Receipt, error) {
 	if !m.Transient { // Never persistent:false, on which RabbitMQ makes a queue that goes with its sender.
 		f.Header.Add("persistent", "true")
 	}
-	return s.queue(f, m.Header, r.Confirm)
+	return s.queueFrame(f, m.Header, r.Confirm, withBody)
 }
 
 var errNoDestination = fmt.Errorf("%w: the destination is empty; name one, such as /queue/jobs", ErrInvalid)

@@ -139,6 +139,10 @@ func field(name, value string) frame.Field { return frame.Field{Name: name, Valu
 
 // queue encodes f with the caller's extra headers, or changes nothing.
 func (s *Session) queue(f frame.Frame, extra frame.Header, confirm bool) (Receipt, error) {
+	return s.queueFrame(f, extra, confirm, true)
+}
+
+func (s *Session) queueFrame(f frame.Frame, extra frame.Header, confirm, withBody bool) (Receipt, error) {
 	if err := s.checkExtra(f, extra); err != nil {
 		return 0, err
 	}
@@ -155,7 +159,7 @@ func (s *Session) queue(f frame.Frame, extra frame.Header, confirm bool) (Receip
 	if err := s.checkLineBreaks(f.Header); err != nil {
 		return 0, err
 	}
-	data, err := frame.Append(s.out.Data, &f, s.escapes)
+	data, err := s.encode(&f, withBody)
 	if err != nil {
 		return 0, err
 	}
@@ -164,6 +168,17 @@ func (s *Session) queue(f frame.Frame, extra frame.Header, confirm bool) (Receip
 		s.lastReceipt, s.receipts[receipt] = receipt, nil
 	}
 	return receipt, nil
+}
+
+func (s *Session) encode(f *frame.Frame, withBody bool) ([]byte, error) {
+	if withBody {
+		return frame.Append(s.out.Data, f, s.escapes)
+	}
+	data, err := frame.AppendHead(s.out.Data, f, s.escapes)
+	if err != nil {
+		return nil, err
+	}
+	return append(data, 0), nil
 }
 
 // checkExtra refuses headers that would contradict the session's own.

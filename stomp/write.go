@@ -1,0 +1,133 @@
+package stomp
+
+import (
+	"bytes"
+	"context"
+	"net"
+	"runtime"
+	"time"
+
+	"github.com/hooklab/hooklab/stomp/session"
+)
+
+const (
+	// largeBody is the size from which copying a body costs more than sharing a write saves.
+	largeBody = 64 << 10
+	// maxSpare is the largest write buffer kept for reuse.
+	maxSpare = 4 << 20
+	// lastWords is how long the reader gets, after a failed write, to find an ERROR that explains it.
+	lastWords = time.Second
+)
+
+type writer struct {
+	wake chan struct{} // says that there is output
+	turn chan struct{} // full while somebody writes; it guards the rest
+
+	batch     session.Batch
+	unwritten []byte // what an interrupted sendInPlace left, which must go first
+}
+
+// flush has what is queued written.
+func (c *Conn) flush() {
+	select {
+	case c.writer.wake <- struct{}{}:
+	default:
+	}
+}
+
+// writeLoop writes all that was queued during its last write in one go, which is what makes many callers cheap.
+func (c *Conn) writeLoop() {
+	for {
+		select {
+		case <-c.writer.wake:
+		case <-c.done:
+			return
+		}
+		if err := c.writeQueued(); err != nil {
+			select {
+			case <-c.done:
+			case <-time.After(lastWords):
+				c.fail(connectionLost(err))
+			}
+			return
+		}
+	}
+}
+
+// writeQueued keeps the turn if it fails, so that nothing follows a frame cut short.
+func (c *Conn) writeQueued() error {
+	w := &c.writer
+	w.turn <- struct{}{}
+	if len(w.unwritten) > 0 {
+		if err := c.link.write(session.Batch{Data: w.unwritten}); err != nil {
+			return err
+		}
+		w.unwritten = nil
+	}
+	if c.take(); len(w.batch.Data) > 0 {
+		if err := c.link.write(w.batch); err != nil {
+			return err
+		}
+	}
+	if cap(w.batch.Data) > maxSpare {
+		w.batch = session.Batch{}
+	}
+	<-w.turn
+	return nil
+}
+
+// take moves the core's output to the writer's batch. From here on, its frames may have reached the broker.
+func (c *Conn) take() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.batches++
+	c.changed.broadcast()
+	c.writer.batch = c.core.Output(time.Now(), c.writer.batch)
+}
+
+// interruptible gives the link's socket if a write to it can be cut short and go on later.
+// One through TLS cannot, and Windows does not say how much of a cancelled write went out.
+func interruptible(l link) *net.TCPConn {
+	stream, _ := l.(streamLink)
+	if socket, ok := stream.ReadWriter.(*net.TCPConn); ok && runtime.GOOS != "windows" {
+		return socket
+	}
+	return nil
+}
+
+// sendInPlace writes a message from the caller's own memory. If ctx ends first, the rest is copied for writeLoop.
+func (c *Conn) sendInPlace(ctx context.Context, socket *net.TCPConn, m *Outgoing, r session.Request) (*Receipt, error) {
+	w := &c.writer
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+	case <-ctx.Done():
+		return nil, notSent(context.Cause(ctx))
+	case <-c.done:
+		return nil, notSent(c.Err())
+	}
+	gap := 0
+	receipt, err := c.request(ctx, func() bool { return true }, func() (id session.Receipt, err error) {
+		id, gap, err = c.core.SendHead(m, r)
+		return id, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if c.take(); len(w.batch.Data) == 0 { // The connection has just ended.
+		return receipt, nil
+	}
+	parts := net.Buffers{w.unwritten, w.batch.Data[:gap], m.Body, w.batch.Data[gap:]}
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(interrupted)
+		_ = socket.SetWriteDeadline(time.Unix(1, 0))
+	})
+	_, _ = parts.WriteTo(socket) // If the link has failed, writeLoop finds that when it writes the rest.
+	if !stop() {
+		<-interrupted
+		_ = socket.SetWriteDeadline(time.Time{})
+	}
+	w.unwritten = bytes.Join(parts, nil)
+	return receipt, nil
+}
