@@ -23,16 +23,23 @@ var (
 	httpSchemes   = []string{"https", "http"}
 	brokerSchemes = []string{"stomp", "stomp+tls"}
 
-	// What cannot hold a user, a query or a long random part.
-	harmlessURL = regexp.MustCompile(`^(\w{0,16}[./:+ -])*\w{0,16}$`)
+	// The start of a URL, up to where a password, a query or a random part could be.
+	harmlessStart = regexp.MustCompile(`^([\w+]+:/+)?[\w. -]*(:\d{1,6}\b)?(/[a-z]{1,12}\b)*/?`)
 )
+
+func describeURL(text string, secret bool) string {
+	start := harmlessStart.FindString(text)
+	switch {
+	case secret || start == "" || strings.Contains(text, "@"):
+		return "the URL"
+	case start != text:
+		return quote(start + "…")
+	}
+	return quote(text)
+}
 
 // url parses a URL with one of the schemes. A bad one gives an empty URL.
 func (c checker) url(text string, secret bool, schemes ...string) *url.URL {
-	shown := "the URL"
-	if !secret && len(text) < maxURL && harmlessURL.MatchString(text) {
-		shown = quote(text)
-	}
 	u, err := url.Parse(text)
 	switch {
 	case text == "":
@@ -42,18 +49,18 @@ func (c checker) url(text string, secret bool, schemes ...string) *url.URL {
 	case err == nil && u.User != nil:
 		c.rejectf("must not hold a user or password: give them as login and passcode for a broker, or else as an Authorization header")
 	case err != nil || strings.ContainsFunc(text, unicode.IsSpace):
-		c.rejectf("%s cannot be parsed: look for spaces, and for characters that need %%-escapes", shown)
+		c.rejectf("%s cannot be parsed: look for spaces, and for characters that need %%-escapes", describeURL(text, secret))
 	case !slices.Contains(schemes, u.Scheme):
-		c.rejectf("%s must start with one of %s:", shown, strings.Join(schemes, ":, "))
+		c.rejectf("%s must start with one of %s:", describeURL(text, secret), strings.Join(schemes, ":, "))
 	case u.Scheme == pullScheme:
 		if text == pullScheme+":" {
 			return u
 		}
-		c.rejectf("%s must be just pull:", shown)
+		c.rejectf("%s must be just pull:", describeURL(text, secret))
 	case u.Hostname() == "":
-		c.rejectf("%s has no host", shown)
+		c.rejectf("%s has no host", describeURL(text, secret))
 	case !validPort(u.Port()):
-		c.rejectf("%s has a port that is not between 1 and 65535", shown)
+		c.rejectf("%s has a port that is not between 1 and 65535", describeURL(text, secret))
 	default:
 		return u
 	}

@@ -7,5 +7,8 @@ func commands() []*cobra.Command {
 		serveCommand(),
 		stompCommand(),
 		contractCommand(),
+		// one per line
+		checkCommand(),
+		routeTestCommand(),
 	}
 }

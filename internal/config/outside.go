@@ -23,7 +23,7 @@ type outside struct {
 const maxOutsideFile = 1 << 20
 
 var (
-	variableLike = regexp.MustCompile(`^_*(([A-Z]{1,15}\d{0,4}|[A-Z0-9]{1,4})(_+|$))+$`)
+	variableLike = regexp.MustCompile(`^([A-Z]{1,20}\d{0,2}|[A-Z]*\d?[A-Z]*(_[A-Z0-9]{0,20})+)$`)
 	pathLike     = regexp.MustCompile(`^([A-Z]:)?[./\\~]*([a-z]{1,15}\d{0,4}([_./\\-]+|$))+$`)
 )
 
