@@ -114,6 +114,8 @@ func TestWriteOnlyValuesStayWithTheirHost(t *testing.T) {
 	refused(t, n.patch("web", `{"url":"https://a.test/x?token=[redacted]"}`), catalog.CodeInvalid, "url")
 	refused(t, n.patch("bus", `{"url":"stomp+tls://a.test:1"}`), catalog.CodeInvalid, "passcode", "client_key")
 	refused(t, n.patch("bus", fmt.Sprintf(`{"ca":%q}`, cert+key)), catalog.CodeInvalid, "ca")
+	refused(t, n.patch("web", `{"sign_as":"token"}`), catalog.CodeInvalid, "secret")
+	n.ok(n.patch("web", `{"sign_as":"token","secret":"hunter2"}`))
 	n.ok(n.patch("web", `{"url":"https://A.test/other"}`))
 	equal(t, n.Endpoint(home, "web").Headers[0].Value, "hunter2")
 	n.ok(n.patch("bus", `{"url":"stomp+tls://b.test","passcode":"other","client_cert":null}`))

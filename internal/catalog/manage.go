@@ -96,6 +96,8 @@ var endpointRules = &rules[EndpointSpec, EndpointView]{
 		keep.broker(&spec.BrokerSpec, old.BrokerSpec)
 		keep.tls(&spec.TLSSpec, old.TLSSpec)
 		keep.value("verification_token", &spec.VerificationToken, old.VerificationToken, spec.SignAs == old.SignAs)
+		usual := settings.spec.EndpointDefaults.SignAs
+		keep.bearerSecret(spec.Secret, r.Secrets, cmp.Or(old.SignAs, usual), cmp.Or(spec.SignAs, usual))
 		return r.setEndpoint(c, spec, settings)
 	},
 	view: func(c *Catalog, r *resource, spec EndpointSpec) EndpointView {

@@ -60,6 +60,16 @@ func (k carryOver) url(url *string, old string, redactor *redact.Redactor) {
 	}
 }
 
+// bearerSecret wants an endpoint's secret again if the change would start to send it, as it is, to a host.
+func (k carryOver) bearerSecret(given string, have credentials, oldScheme, scheme string) {
+	if given != "" || len(have) == 0 || k.sameHost && scheme == oldScheme {
+		return
+	}
+	if scheme == "token" || scheme == "gitlab" && !strings.HasPrefix(have[0].Value, "whsec_") {
+		k.c.at("secret").rejectf("must be given again, because sign_as %s sends the secret itself", scheme)
+	}
+}
+
 func maskSource(_ *Settings, spec SourceSpec) SourceSpec {
 	spec.VerificationToken, spec.Passcode, spec.ClientKey = "", "", ""
 	return spec

@@ -22,7 +22,7 @@ func post(transport http.RoundTripper, target string) (string, error) {
 
 // tlsReceiver answers with the Host it was asked for. Its certificate is for example.com.
 func tlsReceiver(t *testing.T) (address string, trusting *http.Transport) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.Host) }))
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.Host) }))
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String(), server.Client().Transport.(*http.Transport).Clone()
 }
@@ -59,7 +59,7 @@ func TestTransportBehindPrivateProxy(t *testing.T) {
 			return
 		}
 		client, _, _ := http.NewResponseController(w).Hijack()
-		io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
 		go func() { _, _ = io.Copy(upstream, client); upstream.Close() }()
 		_, _ = io.Copy(client, upstream)
 		client.Close()
