@@ -31,15 +31,6 @@ func (c *Catalog) Source(tenant, name string) *Source {
 	return nil
 }
 
-// SourceByID gives a source, or nil if it was deleted or has left the file.
-func (c *Catalog) SourceByID(id model.ID) *Source {
-	e := c.identified(id)
-	if t := compiled[Tenant](e); t != nil {
-		return t.alerts
-	}
-	return compiled[Source](e)
-}
-
 // SourceByToken gives the application source that a token publishes to, or nil.
 func (c *Catalog) SourceByToken(token string) *Source { return compiled[Source](c.holding(token)) }
 

@@ -3,10 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,13 +30,9 @@ func contractCheckCommand() *cobra.Command {
 			"With no body it checks the contract itself. A body of - is standard input.\n\n" + contractFileHelp,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (result error) {
-			header := http.Header{}
-			for _, line := range headerLines {
-				name, value, ok := strings.Cut(line, ":")
-				if !ok {
-					return usagef("write --header as 'Name: value'")
-				}
-				header.Add(name, strings.TrimSpace(value))
+			header, err := sampleHeader(headerLines)
+			if err != nil {
+				return err
 			}
 			_, compiled, err := readContract(args[0])
 			if err != nil {
@@ -59,12 +52,7 @@ func contractCheckCommand() *cobra.Command {
 				report(args[0], nil)
 			}
 			for _, file := range args[1:] {
-				var raw []byte
-				if file == "-" {
-					raw, err = io.ReadAll(cmd.InOrStdin())
-				} else {
-					raw, err = os.ReadFile(file)
-				}
+				raw, err := sampleBody(cmd, file)
 				if err != nil {
 					return err
 				}
