@@ -10,6 +10,7 @@ import (
 
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/intake"
+	"github.com/hooklab/hooklab/internal/manage"
 	"github.com/hooklab/hooklab/problem"
 )
 
@@ -17,6 +18,7 @@ import (
 type API struct {
 	Catalog *catalog.Catalog
 	Intake  *intake.Intake
+	Manage  *manage.Service
 	Log     *slog.Logger
 	// Ready gives the reason why this node should get no traffic, or nil.
 	Ready func(context.Context) error
@@ -33,20 +35,25 @@ func (a *API) Register(mux *http.ServeMux) {
 	mux.HandleFunc("/api/v1/publish/{type...}", a.publish)
 	mux.HandleFunc("GET /healthz", a.healthz)
 	mux.HandleFunc("GET /readyz", a.readyz)
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		problem.New(http.StatusNotFound, "not_found", "there is nothing at this path for this method",
-			"Webhooks go to /hooks/{source}, and /api/v1/openapi.json lists the API.").Write(w)
-	})
+	mux.Handle(managementRoot, newManagement(a).mux)
+	mux.HandleFunc("/", notFound)
 }
 
-// refuse answers with a problem. Any other error is the gateway's own fault, and only the log gets its text.
-func (a *API) refuse(w http.ResponseWriter, err error) {
+func notFound(w http.ResponseWriter, _ *http.Request) {
+	problem.New(http.StatusNotFound, "not_found", "there is nothing at this path for this method",
+		"Webhooks go to /hooks/{source}, and /api/v1/openapi.json lists the API.").Write(w)
+}
+
+func (a *API) refuse(w http.ResponseWriter, err error) { a.problemFor(err).Write(w) }
+
+// problemFor leaves a problem as it is. Any other error is the gateway's own fault, and only the log gets its text.
+func (a *API) problemFor(err error) *problem.Error {
 	p, ok := errors.AsType[*problem.Error](err)
 	if !ok {
 		a.Log.Error("request failed", "error", err)
 		p = problem.New(http.StatusInternalServerError, "internal_error", "the gateway failed", "Try again. The gateway's log has the cause.")
 	}
-	p.Write(w)
+	return p
 }
 
 func wrongMethod(w http.ResponseWriter) {

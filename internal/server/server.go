@@ -19,6 +19,7 @@ import (
 	"github.com/hooklab/hooklab/internal/dispatch"
 	"github.com/hooklab/hooklab/internal/guard"
 	"github.com/hooklab/hooklab/internal/intake"
+	"github.com/hooklab/hooklab/internal/manage"
 	"github.com/hooklab/hooklab/internal/store"
 )
 
@@ -46,6 +47,7 @@ type Server struct {
 	Catalog    *catalog.Catalog
 	Dispatcher *dispatch.Dispatcher
 	Intake     *intake.Intake
+	Manage     *manage.Service
 	Admin      Admin
 
 	options  Options
@@ -140,6 +142,9 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 		return err
 	}
 	s.Intake = &intake.Intake{Catalog: s.Catalog, Store: s.Store, Committer: s.Dispatcher}
+	s.Manage = manage.New(manage.Options{
+		Catalog: s.Catalog, Store: s.Store, Intake: s.Intake, Dispatcher: s.Dispatcher, AdminToken: s.Admin.Token, Log: s.Log,
+	})
 	s.onStop(func(ctx context.Context) error {
 		s.Dispatcher.Stop(ctx)
 		sender.Close()
@@ -150,7 +155,7 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	(&api.API{Catalog: s.Catalog, Intake: s.Intake, Log: s.Log, Ready: s.ready}).Register(mux)
+	(&api.API{Catalog: s.Catalog, Intake: s.Intake, Manage: s.Manage, Log: s.Log, Ready: s.ready}).Register(mux)
 	return api.UnderPublicPath(s.Catalog, mux)
 }
 

@@ -55,6 +55,8 @@ type DeliveryFilter struct {
 	Event                    model.ID
 	// Endpoint must be the tenant's own.
 	Endpoint model.ID
+	// FormerEndpoint is the name of endpoints that were deleted or have left the file.
+	FormerEndpoint string
 }
 
 // Deliveries lists deliveries.
@@ -87,6 +89,7 @@ func (s *Store) Deliveries(ctx context.Context, f DeliveryFilter, span Span) (Pa
 		if f.Endpoint != 0 {
 			c.add("d.endpoint_id + 0 = ?", f.Endpoint)
 		}
+		c.equal("r.name || ''", f.FormerEndpoint)
 		c.equal("e.source || ''", f.Source)
 		c.equal("e.consumer || ''", f.Consumer)
 		c.equal("x.cause || ''", f.Cause)
