@@ -66,6 +66,9 @@ func Diagnose(c Config, r Request, now time.Time) Finding {
 	if finding, found := otherProvider(c, r, problem.Code(refusal) == CodeMissing); found {
 		return finding
 	}
+	if clean, dirty := given.withCleanSecrets(); dirty && v == nil {
+		return conclusion(refusal).and(clean.Finding)
+	}
 	return conclusion(refusal)
 }
 

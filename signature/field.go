@@ -133,7 +133,7 @@ func digest[T string | []byte](v T) string {
 }
 
 // override compiles the fields that a user named. Without any, it gives nil.
-func (v *Verifier) override(fields []Field, join func(...finder) finder) (finder, error) {
+func (c Config) override(fields []Field, join func(...finder) finder) (finder, error) {
 	if len(fields) == 0 {
 		return nil, nil
 	}
@@ -142,7 +142,7 @@ func (v *Verifier) override(fields []Field, join func(...finder) finder) (finder
 		switch {
 		case (f.Header == "") == (f.Path == ""):
 			return nil, errors.New("each field needs either a header or a path")
-		case slices.Contains(v.CredentialHeaders(), http.CanonicalHeaderKey(f.Header)):
+		case slices.Contains(CredentialHeaders(c), http.CanonicalHeaderKey(f.Header)):
 			return nil, fmt.Errorf("the header %s is a credential", f.Header)
 		case f.Header != "":
 			if err := checkHeaderName(f.Header); err != nil {

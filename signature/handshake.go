@@ -7,7 +7,7 @@ import (
 	"net/url"
 )
 
-// maxChallenge bounds the bodies that are parsed for a handshake that needs no signature.
+// maxChallenge bounds the bodies that are searched for a handshake.
 const maxChallenge = 4 << 10
 
 var jsonHeader = http.Header{"Content-Type": {"application/json"}}
@@ -24,7 +24,7 @@ func slackSSLCheck(_ *Verifier, r Request) (Reply, bool) {
 }
 
 func openSlack(_ *Verifier, _ *claim, res *Result) error {
-	if lookup(res.Body, "type").Str == "url_verification" {
+	if len(res.Body.Raw) <= maxChallenge && lookup(res.Body, "type").Str == "url_verification" {
 		res.Handshake, res.Reply = true, jsonReply(map[string]string{"challenge": lookup(res.Body, "challenge").Str})
 	}
 	return nil

@@ -51,6 +51,20 @@ func Providers() []string {
 	return names
 }
 
+// CredentialHeaders gives the canonical names of the headers in which any
+// provider, or the sender that c describes, puts a signature or a token.
+func CredentialHeaders(c Config) []string {
+	names := []string{http.CanonicalHeaderKey(c.HMAC.Header), http.CanonicalHeaderKey(c.Token.Header)}
+	for _, id := range Providers() {
+		for _, s := range must(Config{Provider: id}.provider()).schemes {
+			for _, name := range s.header {
+				names = append(names, name.canonical)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
 // provider checks the settings that verifying and signing share, and finds the provider.
 func (c Config) provider() (*provider, error) {
 	switch {

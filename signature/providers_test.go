@@ -28,7 +28,7 @@ func TestEveryProviderDescribesItsEvent(t *testing.T) {
 		equal(t, "a retry is a duplicate", first.ID != "" && first.ID == retry.ID, s.HasID)
 		equal(t, "another event is a duplicate", first.ID != "" && first.ID == other.ID, false)
 		for _, h := range first.Headers {
-			if slices.Contains(verifier(t, s.Config).CredentialHeaders(), http.CanonicalHeaderKey(h.Name)) {
+			if slices.Contains(signature.CredentialHeaders(s.Config), http.CanonicalHeaderKey(h.Name)) {
 				t.Errorf("the credential %s is forwarded", h.Name)
 			}
 		}

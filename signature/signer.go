@@ -29,6 +29,9 @@ type Message struct {
 	// Method is POST if empty. URL and ContentType matter to the providers that sign them.
 	Method, URL, ContentType string
 	Body                     []byte
+	// Headers are any that already go with the message. If the provider's own
+	// header for the type is among them, it is not derived again from Type.
+	Headers []Header
 	// Verbatim signs Body as it is, where the provider would first encrypt
 	// it (Feishu) or put the time in it (Linear).
 	Verbatim bool
@@ -82,21 +85,30 @@ func (s *Signer) Sign(m Message, now time.Time) (Signed, error) {
 		out.Body, err = s.scheme.inBody.write(c, signature)
 		return out, err
 	}
-	if s.provider.typeHeaderValue != nil && m.Type != "" {
-		m.Type = s.provider.typeHeaderValue(m.Type)
-	}
 	out.add(s.scheme.id, c.id)
 	out.add(s.scheme.timestamp, c.timestamp)
 	out.add(s.scheme.nonce, c.nonce)
 	out.add(s.scheme.header, signature)
 	out.add(s.provider.idHeader, m.ID)
-	out.add(s.provider.typeHeader, m.Type)
+	out.add(s.provider.typeHeader, s.provider.typeToSend(m))
 	for _, h := range out.Headers {
 		if strings.ContainsFunc(h.Value, func(r rune) bool { return r < ' ' || r == 0x7f }) {
 			return Signed{}, fmt.Errorf("the %s header would hold a control character", h.Name)
 		}
 	}
 	return out, nil
+}
+
+func (p *provider) typeToSend(m Message) string {
+	switch {
+	case p.typeHeader == nil || m.Type == "":
+		return ""
+	case slices.ContainsFunc(m.Headers, func(h Header) bool { return strings.EqualFold(h.Name, p.typeHeader.name()) }):
+		return ""
+	case p.typeHeaderValue != nil:
+		return p.typeHeaderValue(m.Type)
+	}
+	return m.Type
 }
 
 func (s *Signed) add(h header, value string) {

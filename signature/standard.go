@@ -53,17 +53,14 @@ func decodeEdwardsKey(_ []byte, secret string) ([]byte, error) {
 
 var challengeHeader = named("webhook-challenge")
 
-// standardChallenge answers with a key derived for the purpose, so the answer signs no event.
+// standardChallenge answers with a key derived from the newest secret, so the answer signs no event.
 func standardChallenge(v *Verifier, r Request) (Reply, bool) {
 	challenge := challengeHeader.get(r.Header)
 	if challenge == "" || v.schemes[0].algorithm.generate != nil {
 		return Reply{}, false
 	}
-	var answers []string
-	for _, key := range v.schemes[0].keys {
-		answers = append(answers, "v1,"+string(inBase64.encode(nil, hmacSum(hmacSum(key.raw, "wev-v1"), challenge))))
-	}
-	return Reply{Status: http.StatusOK, Header: http.Header{"Webhook-Challenge-Response": {strings.Join(answers, " ")}}}, true
+	answer := inBase64.encode([]byte("v1,"), hmacSum(hmacSum(v.schemes[0].keys[0].raw, "wev-v1"), challenge))
+	return Reply{Status: http.StatusOK, Header: http.Header{"Webhook-Challenge-Response": {string(answer)}}}, true
 }
 
 // openStandard keeps a challenge that a public key cannot answer from becoming an event.

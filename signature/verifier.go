@@ -45,10 +45,10 @@ func NewVerifier(c Config) (*Verifier, error) {
 	}
 	v.future = cmp.Or(c.Tolerance, p.tolerance, defaultTolerance)
 	v.past = cmp.Or(c.Tolerance, v.future+p.retriesFor)
-	if v.id, err = v.override(c.ID, allOf); err != nil {
+	if v.id, err = c.override(c.ID, allOf); err != nil {
 		return nil, fmt.Errorf("id: %w", err)
 	}
-	if v.eventType, err = v.override(c.Type, dotted); err != nil {
+	if v.eventType, err = c.override(c.Type, dotted); err != nil {
 		return nil, fmt.Errorf("type: %w", err)
 	}
 	return v, nil
@@ -75,17 +75,6 @@ func (v *Verifier) MinDuplicateWindow() time.Duration {
 		return 0
 	}
 	return v.past + v.future + time.Second
-}
-
-// CredentialHeaders names the headers that carry the provider's signatures or tokens.
-func (v *Verifier) CredentialHeaders() []string {
-	var names []string
-	for _, s := range v.provider.schemes {
-		for _, name := range s.header {
-			names = append(names, name.canonical)
-		}
-	}
-	return names
 }
 
 // Verify authenticates a request, checks that it is fresh, and says what it holds.

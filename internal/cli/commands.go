@@ -10,5 +10,10 @@ func commands() []*cobra.Command {
 		// one per line
 		checkCommand(),
 		routeTestCommand(),
+		keygenCommand(),
+		reportCommand(),
+		sendCommand(),
+		signCommand(),
+		verifyCommand(),
 	}
 }
