@@ -51,7 +51,7 @@ func NewMessage(e *catalog.Endpoint, job *store.Job, body []byte, now time.Time)
 	add("Hooklab-Attempt", strconv.Itoa(job.Attempts+1))
 
 	signed, err := e.Signer(now).Sign(signature.Message{
-		ID: id, Type: job.Event.Type, Method: http.MethodPost, URL: e.URL, ContentType: contentType, Body: body,
+		ID: id, Type: job.Event.Type, Method: http.MethodPost, URL: e.URL, ContentType: contentType, Body: body, Headers: m.Headers,
 	}, now)
 	if err != nil {
 		return nil, err
