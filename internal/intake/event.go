@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/internal/redact"
 	"github.com/hooklab/hooklab/signature"
@@ -19,6 +20,8 @@ const maxShownKey = 255
 var (
 	traceparent = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
 
+	masked = []string{redact.Mask}
+
 	// credentialWords mark the headers whose values are never stored.
 	credentialWords = []string{"auth", "cookie", "token", "secret", "password", "signature", "hmac", "apikey", "api-key", "api_key", "jwt"}
 )
@@ -29,7 +32,7 @@ func (in *Intake) newEvent(s Submission) *model.Event {
 		Key: in.shownKey(s), State: model.Accepted, ReceivedAt: time.Now(), Size: int64(len(s.Body.Raw)),
 	}
 	e.Forward = forwardHeaders(s)
-	e.Kept = keptHeaders(s, e.ReceivedAt)
+	e.Kept = keptHeaders(s)
 	return e
 }
 
@@ -67,11 +70,7 @@ func forwardHeaders(s Submission) model.Headers {
 	return model.Headers(list)
 }
 
-func keptHeaders(s Submission, now time.Time) model.Headers {
-	var config signature.Config
-	if s.Source.Verifier(now) != nil {
-		config = s.Source.SignatureConfig(now)
-	}
+func keptHeaders(s Submission) model.Headers {
 	list := make([]byte, 0, 512)
 	for name, values := range s.Header {
 		switch name {
@@ -81,9 +80,6 @@ func keptHeaders(s Submission, now time.Time) model.Headers {
 		if slices.ContainsFunc(s.Forward, func(h signature.Header) bool { return strings.EqualFold(h.Name, name) }) {
 			continue
 		}
-		if isCredential(name, &config) {
-			values = []string{redact.Mask}
-		}
 		for _, value := range values {
 			list = model.AppendHeader(list, name, value)
 		}
@@ -91,10 +87,19 @@ func keptHeaders(s Submission, now time.Time) model.Headers {
 	return model.Headers(list)
 }
 
-func isCredential(name string, config *signature.Config) bool {
-	lower := strings.ToLower(name)
-	return slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(lower, word) }) ||
-		strings.EqualFold(name, config.HMAC.Header) || strings.EqualFold(name, config.Token.Header)
+// maskCredentials keeps them from the store, and from conditions, which could guess one a letter at a time.
+func maskCredentials(header http.Header, source *catalog.Source) {
+	var config signature.Config
+	if now := time.Now(); source.Verifier(now) != nil {
+		config = source.SignatureConfig(now)
+	}
+	for name := range header {
+		lower := strings.ToLower(name)
+		if slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(lower, word) }) ||
+			strings.EqualFold(name, config.HMAC.Header) || strings.EqualFold(name, config.Token.Header) {
+			header[name] = masked
+		}
+	}
 }
 
 // Header gives the headers that a stored event came with.

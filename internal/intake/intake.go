@@ -39,7 +39,7 @@ type Submission struct {
 	Key string
 	// SameBytes makes a repeat of Key with another type or body a conflict, not a duplicate.
 	SameBytes bool
-	// Header is what conditions and contracts see. Its credentials are not stored.
+	// Header is what conditions and contracts see, once Submit has masked its credentials in place.
 	Header http.Header
 	// Forward goes out with every delivery, beside the body's own headers and the trace.
 	Forward []signature.Header
@@ -59,6 +59,7 @@ func (in *Intake) Submit(ctx context.Context, s Submission) (Receipt, error) {
 	if err := pipeline.CheckType(s.Type); err != nil {
 		return Receipt{}, err
 	}
+	maskCredentials(s.Header, s.Source)
 	a := in.newAccept(s)
 	err := in.check(s)
 	if err == nil {
