@@ -108,12 +108,17 @@ func Judge(e *catalog.Endpoint, job *store.Job, reply Reply, redactor *redact.Re
 		return dead, gate.Up
 	}
 	job.Failures++
-	wait, ok := retry.Wait(e.Retry, job.Failures, reply.RetryAfter, rand.Float64())
+	wait, ok := retry.Wait(e.Retry, job.Failures, reply.RetryAfter, chance(job))
 	if !ok {
 		return dead, gate.Down
 	}
 	job.Interruptions = 0
 	return store.Result{State: model.Pending, Attempt: a, Wait: wait}, gate.Down
+}
+
+// chance is a number in [0, 1) that differs by delivery and attempt, and is the same when a simulation is replayed.
+func chance(job *store.Job) float64 {
+	return rand.New(rand.NewPCG(uint64(job.ID.ID), uint64(job.Attempts))).Float64()
 }
 
 // interrupted takes back the failure of a request that a shutdown cut short.

@@ -41,6 +41,7 @@ type lane struct {
 	dueAt    time.Time
 	wanting  bool // it is in Dispatcher.wanting
 	claimed  bool // the batch being planned has a claim for it
+	touched  bool // the commit being settled concerns it
 	clearing bool // its orphans are being cancelled
 
 	timer   *time.Timer

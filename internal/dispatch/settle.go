@@ -15,10 +15,12 @@ func (d *Dispatcher) settle(r *round) {
 	defer d.mu.Unlock()
 	d.committingSince = time.Time{}
 	now := time.Now()
-	touched := map[*lane]struct{}{}
+	var touched []*lane
 	touch := func(endpoint model.ID) *lane {
 		l := d.lanes[endpoint]
-		touched[l] = struct{}{}
+		if !l.touched {
+			l.touched, touched = true, append(touched, l)
+		}
 		return l
 	}
 
@@ -47,7 +49,8 @@ func (d *Dispatcher) settle(r *round) {
 			d.settleInsert(touch(job.Endpoint), a, job, r.began, now)
 		}
 	}
-	for l := range touched {
+	for _, l := range touched {
+		l.touched = false
 		d.advance(l, now)
 	}
 

@@ -23,7 +23,7 @@ func (e *Engine) Commit(ctx context.Context, b *store.Batch) error {
 				return err
 			}
 		}
-		return transaction{e.statements, b, time.Now().UnixMilli()}.run()
+		return transaction{e.statements, b, e.Now().UnixMilli()}.run()
 	})
 }
 

@@ -32,6 +32,7 @@ const (
 type Engine struct {
 	lock    *flock.Flock
 	readers *sql.DB
+	clock   func() time.Time
 
 	mu         sync.Mutex // held while writing
 	writer     *sql.DB
@@ -40,17 +41,17 @@ type Engine struct {
 }
 
 // Open opens or creates the database at path. It refuses one that another Engine has open.
-func Open(path string) (*Engine, error) { return OpenVFS(path, "") }
+func Open(path string) (*Engine, error) { return OpenOn(path, "", time.Now) }
 
-// OpenVFS is Open through the named file layer.
-func OpenVFS(path, vfs string) (_ *Engine, err error) {
+// OpenOn is Open with the named file layer and a clock, for injecting faults.
+func OpenOn(path, vfs string, clock func() time.Time) (_ *Engine, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("making the data folder: %w", err)
 	}
 	if path, err = createPrivate(path); err != nil {
 		return nil, err
 	}
-	e := &Engine{lock: flock.New(path + ".lock")}
+	e := &Engine{lock: flock.New(path + ".lock"), clock: clock}
 	if locked, err := e.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("locking %s: %w", path, err)
 	} else if !locked {
@@ -131,7 +132,7 @@ func (*Engine) Lock(context.Context, *sql.Tx, []model.ID) error { return nil }
 func (*Engine) Translate(statement string) string { return strings.ReplaceAll(statement, "$", "?") }
 
 // Now implements store.Engine.
-func (*Engine) Now() time.Time { return time.Now() }
+func (e *Engine) Now() time.Time { return e.clock() }
 
 // Body implements store.Engine.
 func (e *Engine) Body(ctx context.Context, id model.ID) (body []byte, err error) {
