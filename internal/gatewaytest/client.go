@@ -27,7 +27,7 @@ type Response struct {
 }
 
 // Do sends a request with headers given as name, value, name, value. It may be called from any goroutine.
-func (g *Gateway) Do(method, path, body string, headers ...string) Response {
+func (g *Node) Do(method, path, body string, headers ...string) Response {
 	req, err := http.NewRequest(method, g.URL+path, strings.NewReader(body))
 	if err != nil {
 		return Response{Body: err.Error(), t: g.t}
@@ -48,22 +48,22 @@ func (g *Gateway) Do(method, path, body string, headers ...string) Response {
 }
 
 // As sends JSON with a bearer token.
-func (g *Gateway) As(token, method, path, body string, headers ...string) Response {
+func (g *Node) As(token, method, path, body string, headers ...string) Response {
 	return g.Do(method, path, body, append([]string{"Authorization", "Bearer " + token, "Content-Type", "application/json"}, headers...)...)
 }
 
 // Manage sends a request as the admin, to a path under the default tenant.
-func (g *Gateway) Manage(method, path, body string) Response {
+func (g *Node) Manage(method, path, body string) Response {
 	return g.As(AdminToken, method, "/api/v1/tenants/default/"+path, body)
 }
 
 // Publish publishes with AppToken and, unless the headers give one, a new Idempotency-Key.
-func (g *Gateway) Publish(eventType, body string, headers ...string) Response {
+func (g *Node) Publish(eventType, body string, headers ...string) Response {
 	return g.As(AppToken, http.MethodPost, "/api/v1/publish/"+eventType, body, append([]string{"Idempotency-Key", rand.Text()}, headers...)...)
 }
 
 // Hook posts a message to a source of the default tenant, signed now with ProviderSecret as a provider would.
-func (g *Gateway) Hook(source, provider string, m signature.Message, headers ...string) Response {
+func (g *Node) Hook(source, provider string, m signature.Message, headers ...string) Response {
 	signer, err := signature.NewSigner(signature.Config{Provider: provider, Secrets: []string{ProviderSecret}})
 	if err != nil {
 		return Response{Body: err.Error(), t: g.t}

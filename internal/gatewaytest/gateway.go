@@ -29,15 +29,38 @@ const (
 	EndpointSecret = "whsec_dGVzdC1lbmRwb2ludC1jcmVkZW50aWFsLTAx" // ENDPOINT_SECRET
 )
 
-// Gateway is a running gateway, which stops when its test ends.
-type Gateway struct {
-	*server.Server
+// Node is a gateway as a test sees it from outside, whether it is a Gateway or a Process.
+type Node struct {
 	URL string
 
 	t       testing.TB
-	options server.Options
+	config  string // the file
 	changes changes
 	log     logBuffer
+}
+
+func newNode(t testing.TB) *Node {
+	g := &Node{t: t, config: filepath.Join(t.TempDir(), "hooklab.yaml")}
+	g.log.changes = &g.changes
+	t.Cleanup(func() {
+		if log := g.Logged(); t.Failed() {
+			t.Log("the end of the gateway's log:\n" + log[max(0, len(log)-4000):])
+		}
+	})
+	return g
+}
+
+var variables = map[string]string{
+	server.AdminTokenVariable: AdminToken, secret.KeyVariable: strings.Repeat("5a", 32),
+	"APP_TOKEN": AppToken, "PROVIDER_SECRET": ProviderSecret, "ENDPOINT_SECRET": EndpointSecret,
+}
+
+// Gateway is a gateway inside the test's process, which stops when its test ends.
+type Gateway struct {
+	*server.Server
+	*Node
+
+	options server.Options
 }
 
 // Option changes how a gateway is started.
@@ -59,35 +82,26 @@ func Env(vars map[string]string) Option {
 // Start starts a gateway on db with the given config file, less its version line.
 func Start(t testing.TB, db, config string, options ...Option) *Gateway {
 	t.Helper()
-	g := &Gateway{t: t}
-	g.log.changes = &g.changes
+	g := &Gateway{Node: newNode(t)}
 	g.options = server.Options{
-		Config: filepath.Join(t.TempDir(), "hooklab.yaml"), Listen: "127.0.0.1:0", DB: db, Log: &g.log, Level: slog.LevelDebug,
+		Config: g.config, Listen: "127.0.0.1:0", DB: db, Log: &g.log, Level: slog.LevelDebug,
 		Getenv: func(string) (string, bool) { return "", false },
 	}
 	g.options.Observers = append(g.options.Observers, &g.changes)
-	Env(map[string]string{
-		server.AdminTokenVariable: AdminToken, secret.KeyVariable: strings.Repeat("5a", 32),
-		"APP_TOKEN": AppToken, "PROVIDER_SECRET": ProviderSecret, "ENDPOINT_SECRET": EndpointSecret,
-	})(&g.options)
+	Env(variables)(&g.options)
 	for _, option := range options {
 		option(&g.options)
 	}
 	g.WriteConfig(config)
 	g.Start()
-	t.Cleanup(func() {
-		g.Stop()
-		if log := g.Logged(); t.Failed() {
-			t.Log("the end of the gateway's log:\n" + log[max(0, len(log)-4000):])
-		}
-	})
+	t.Cleanup(g.Stop)
 	return g
 }
 
 // WriteConfig replaces the config file, which takes effect at the next Reload or Start.
-func (g *Gateway) WriteConfig(config string) {
+func (g *Node) WriteConfig(config string) {
 	g.t.Helper()
-	if err := os.WriteFile(g.options.Config, []byte("version: 1\n"+config), 0o600); err != nil {
+	if err := os.WriteFile(g.config, []byte("version: 1\n"+config), 0o600); err != nil {
 		g.t.Fatal(err)
 	}
 }
@@ -122,7 +136,7 @@ func (g *Gateway) Restart() {
 
 // Await returns once done is true. It asks again after each commit and each line of the log,
 // and now and then for what happens on other nodes.
-func (g *Gateway) Await(what string, done func() bool) {
+func (g *Node) Await(what string, done func() bool) {
 	g.t.Helper()
 	deadline, elsewhere := time.NewTimer(Patience), time.NewTicker(100*time.Millisecond)
 	defer deadline.Stop()
@@ -142,7 +156,7 @@ func (g *Gateway) Await(what string, done func() bool) {
 }
 
 // Logged gives the log so far, across restarts.
-func (g *Gateway) Logged() string {
+func (g *Node) Logged() string {
 	g.log.mu.Lock()
 	defer g.log.mu.Unlock()
 	return g.log.text.String()
