@@ -63,6 +63,10 @@ func OpenOn(path, vfs string, clock func() time.Time) (_ *Engine, err error) {
 		}
 	}()
 
+	// The driver gives the log the database's mode, but not the log's index.
+	if _, err := createPrivate(path + "-shm"); err != nil {
+		return nil, err
+	}
 	// fullfsync matters on macOS only, where a plain sync stops at the drive's cache.
 	e.writer, err = driver.Open(uri(path, vfs, "journal_mode(wal)", "synchronous(full)", "fullfsync(on)",
 		"foreign_keys(off)", "cache_size(-8192)", fmt.Sprintf("journal_size_limit(%d)", 2*checkpointPages*pageSize)),
