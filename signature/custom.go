@@ -67,6 +67,9 @@ func (o HMACOptions) provider() (*provider, error) {
 	if err := checkHeaderName(o.Header, o.TimestampHeader, o.IDHeader, o.TypeHeader); err != nil {
 		return nil, fmt.Errorf("hmac: %w", err)
 	}
+	if slices.ContainsFunc([]string{o.TimestampHeader, o.IDHeader, o.TypeHeader}, func(name string) bool { return strings.EqualFold(name, o.Header) }) {
+		return nil, fmt.Errorf("hmac.header: %s cannot be used for two things", o.Header)
+	}
 	p := &provider{schemes: []scheme{s}, typeHeader: named(o.TypeHeader)}
 	if s.id == nil {
 		p.idHeader = named(o.IDHeader)
@@ -121,6 +124,8 @@ func (o TokenOptions) provider() (*provider, error) {
 	switch {
 	case o.Username != "" && o.Header+o.Prefix != "":
 		return nil, errors.New("token.username: basic authentication takes no header or prefix")
+	case strings.EqualFold(o.Header, customIDHeader) || strings.EqualFold(o.Header, customTypeHeader):
+		return nil, fmt.Errorf("token.header: %s is passed on to receivers, so it cannot hold the secret", o.Header)
 	case o.Username != "":
 		s = tokenScheme("Authorization", "Basic ")
 		s.encoding = inBase64

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"net/http"
 	"time"
 
 	"github.com/hooklab/hooklab/problem"
@@ -59,6 +60,9 @@ func Diagnose(c Config, r Request, now time.Time) Finding {
 	given := trial{schemes: p.schemes, secrets: c.credentials(p), request: r}
 	if given.matches() {
 		return conclusion(refusal) // another setting is at fault
+	}
+	if refused, ok := errors.AsType[*problem.Error](refusal); ok && p.usesToken && r.Method == http.MethodGet {
+		return Finding{refused.Code, refused.Detail, refused.Fix} // Meta's handshake has no signature to examine
 	}
 	if finding, found := given.search(); found {
 		return finding

@@ -59,19 +59,19 @@ func withFeishuToken(event []byte, token string) ([]byte, error) {
 
 // feishuChallenge decrypts what nobody signed. Every failure falls through to the
 // signature check, whose error does not depend on the plaintext: there is no padding oracle.
-func feishuChallenge(v *Verifier, r Request) (Reply, bool) {
+func feishuChallenge(v *Verifier, r Request) (*Reply, error) {
 	if len(r.Body.Raw) > maxChallenge {
-		return Reply{}, false
+		return nil, nil
 	}
 	sealed := gjson.GetBytes(r.Body.Raw, "encrypt").Str
 	for _, key := range v.schemes[0].keys {
 		event, ok := feishuDecrypt(key.raw, sealed)
 		reply, isChallenge := feishuAnswer(event)
 		if ok && isChallenge && isObject(event) && utf8.Valid(event) && (v.token == "" || sameSecret([]byte(feishuToken(event)), []byte(v.token))) {
-			return reply, true
+			return &reply, nil
 		}
 	}
-	return Reply{}, false
+	return nil, nil
 }
 
 // feishuAnswer echoes only printable ASCII, so blocks spliced in from an event are not decrypted for the caller.

@@ -7,6 +7,9 @@ import (
 
 const formType = "application/x-www-form-urlencoded"
 
+// maxFields bounds the fields that are searched before a request is authentic. It is net/url's bound too.
+const maxFields = 10000
+
 func hasMediaType(contentType, want string) bool {
 	mediaType, _, _ := strings.Cut(contentType, ";")
 	return strings.EqualFold(strings.TrimSpace(mediaType), want)
@@ -28,8 +31,9 @@ func nameOf(pair string) string {
 
 // formPair gives the first name=value of that name, still encoded.
 func formPair(form, name string) string {
-	for pair := range strings.SplitSeq(form, "&") {
-		if nameOf(pair) == name {
+	for n := 0; form != "" && n < maxFields; n++ {
+		var pair string
+		if pair, form, _ = strings.Cut(form, "&"); nameOf(pair) == name {
 			return pair
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+
+	"github.com/hooklab/hooklab/problem"
 )
 
 // maxChallenge bounds the bodies that are searched for a handshake.
@@ -16,11 +18,11 @@ func jsonReply(fields map[string]string) Reply {
 	return Reply{http.StatusOK, jsonHeader, must(json.Marshal(fields))}
 }
 
-func slackSSLCheck(_ *Verifier, r Request) (Reply, bool) {
-	if len(r.Body.Raw) > maxChallenge || !isForm(r.Body.ContentType) {
-		return Reply{}, false
+func slackSSLCheck(_ *Verifier, r Request) (*Reply, error) {
+	if len(r.Body.Raw) > maxChallenge || !isForm(r.Body.ContentType) || formValue(string(r.Body.Raw), "ssl_check") != "1" {
+		return nil, nil
 	}
-	return Reply{Status: http.StatusOK}, formValue(string(r.Body.Raw), "ssl_check") == "1"
+	return &Reply{Status: http.StatusOK}, nil
 }
 
 func openSlack(_ *Verifier, _ *claim, res *Result) error {
@@ -76,13 +78,17 @@ var (
 
 var textHeader = http.Header{"Content-Type": {"text/plain; charset=utf-8"}, "X-Content-Type-Options": {"nosniff"}}
 
-func metaChallenge(v *Verifier, r Request) (Reply, bool) {
-	if r.Method != http.MethodGet || v.token == "" {
-		return Reply{}, false
+func metaChallenge(v *Verifier, r Request) (*Reply, error) {
+	if r.Method != http.MethodGet {
+		return nil, nil
 	}
 	query, _ := url.ParseQuery(queryOf(r.URL))
-	if query.Get("hub.mode") != "subscribe" || !sameSecret([]byte(query.Get("hub.verify_token")), []byte(v.token)) {
-		return Reply{}, false
+	switch token := query.Get("hub.verify_token"); {
+	case query.Get("hub.mode") != "subscribe" || token == "":
+		return nil, missing("the query's hub.verify_token, with hub.mode=subscribe,")
+	case !sameSecret([]byte(token), []byte(v.token)):
+		return nil, problem.New(http.StatusUnauthorized, CodeMismatch, "the query's hub.verify_token is not the source's verification token",
+			"Set the source's verification token to the Verify Token that you gave Meta. It is not the App Secret.")
 	}
-	return Reply{http.StatusOK, textHeader, []byte(query.Get("hub.challenge"))}, true
+	return &Reply{http.StatusOK, textHeader, []byte(query.Get("hub.challenge"))}, nil
 }

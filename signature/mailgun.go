@@ -2,6 +2,7 @@ package signature
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"maps"
@@ -71,7 +72,7 @@ func mailgunBody(body *payload.Body, signature url.Values) ([]byte, error) {
 	case isMultipart(body.ContentType):
 		var out bytes.Buffer
 		if _, err := copyParts(&out, body, signature); err != nil {
-			return nil, malformed("the multipart body is broken")
+			return nil, malformed("the multipart body is broken, or has too many parts")
 		}
 		return out.Bytes(), nil
 	case !isObject(body.Raw):
@@ -90,25 +91,26 @@ func mailgunBody(body *payload.Body, signature url.Values) ([]byte, error) {
 
 // copyParts copies a multipart body, taking out the signature's fields and adding others.
 func copyParts(w io.Writer, body *payload.Body, add url.Values) (taken url.Values, err error) {
-	const maxField = 1 << 10
+	const maxValue = 1 << 10
 	_, parameters, _ := mime.ParseMediaType(body.ContentType)
 	in, out := multipart.NewReader(bytes.NewReader(body.Raw), parameters["boundary"]), multipart.NewWriter(w)
 	if err := out.SetBoundary(parameters["boundary"]); err != nil {
 		return nil, err
 	}
-	for taken = (url.Values{}); ; {
+	taken = url.Values{}
+	for n := 0; ; n++ {
 		part, err := in.NextRawPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF means a truncated body
 			break
 		}
-		if err != nil {
-			return taken, err
+		if err != nil || n == maxFields {
+			return taken, cmp.Or(err, multipart.ErrMessageTooLarge)
 		}
 		if name := part.FormName(); !isMailgunField(name) {
 			_, err = io.Copy(must(out.CreatePart(part.Header)), part)
 		} else if !taken.Has(name) {
 			var value []byte
-			value, err = io.ReadAll(io.LimitReader(part, maxField))
+			value, err = io.ReadAll(io.LimitReader(part, maxValue))
 			taken.Set(name, string(value))
 		}
 		if err != nil {

@@ -34,8 +34,8 @@ type provider struct {
 	// singleUse says that the signature leaves the event out, so that only
 	// the duplicate key keeps it from being used for another.
 	singleUse bool
-	// challenge answers a handshake that needs no valid signature.
-	challenge func(v *Verifier, r Request) (Reply, bool)
+	// challenge answers a handshake that needs no valid signature, and gives nil for any other request.
+	challenge func(v *Verifier, r Request) (*Reply, error)
 	// open completes the Result of an authentic request: a signed handshake, another body or reply.
 	open func(v *Verifier, c *claim, res *Result) error
 	// prepare puts a message into the form in which the provider would send it.

@@ -54,13 +54,13 @@ func decodeEdwardsKey(_ []byte, secret string) ([]byte, error) {
 var challengeHeader = named("webhook-challenge")
 
 // standardChallenge answers with a key derived from the newest secret, so the answer signs no event.
-func standardChallenge(v *Verifier, r Request) (Reply, bool) {
+func standardChallenge(v *Verifier, r Request) (*Reply, error) {
 	challenge := challengeHeader.get(r.Header)
 	if challenge == "" || v.schemes[0].algorithm.generate != nil {
-		return Reply{}, false
+		return nil, nil
 	}
 	answer := inBase64.encode([]byte("v1,"), hmacSum(hmacSum(v.schemes[0].keys[0].raw, "wev-v1"), challenge))
-	return Reply{Status: http.StatusOK, Header: http.Header{"Webhook-Challenge-Response": {string(answer)}}}, true
+	return &Reply{Status: http.StatusOK, Header: http.Header{"Webhook-Challenge-Response": {string(answer)}}}, nil
 }
 
 // openStandard keeps a challenge that a public key cannot answer from becoming an event.

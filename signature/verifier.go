@@ -83,8 +83,10 @@ func (v *Verifier) Verify(r Request, now time.Time) (Result, error) {
 	r = r.withDefaults()
 	p := v.provider
 	if p.challenge != nil {
-		if reply, ok := p.challenge(v, r); ok {
-			return Result{Handshake: true, Reply: reply, Body: r.Body}, nil
+		if reply, err := p.challenge(v, r); err != nil {
+			return Result{}, err
+		} else if reply != nil {
+			return Result{Handshake: true, Reply: *reply, Body: r.Body}, nil
 		}
 	}
 	c, err := authenticate(v.schemes, r)
