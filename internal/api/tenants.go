@@ -30,6 +30,8 @@ func (m *management) tenants() {
 	}, func(r *request, _ none) (catalog.TenantView, error) {
 		return m.service.PatchTenant(r, r.Caller, r.Tenant, r.Body)
 	})
+	add(m, operation{ID: "get-quota", Route: "GET quota", Access: manage.Viewer, Tag: tag, Summary: "Say how much of the quota is used"},
+		func(r *request, _ none) (manage.QuotaUse, error) { return m.service.Quota(r.Caller, r.Tenant) })
 	add(m, operation{ID: "list-audit", Route: "GET audit", Access: manage.Viewer, Tag: tag, Summary: "Read the audit log"},
 		func(r *request, p manage.Paging) (manage.List[manage.AuditEntry], error) {
 			return m.service.Audit(r, r.Caller, r.Tenant, p)

@@ -11,6 +11,7 @@ import (
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/cloudevent"
 	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/internal/quota"
 	"github.com/hooklab/hooklab/internal/store"
 	"github.com/hooklab/hooklab/payload"
 	"github.com/hooklab/hooklab/pipeline"
@@ -28,6 +29,7 @@ type Intake struct {
 	Catalog   *catalog.Catalog
 	Store     *store.Store
 	Committer Committer
+	Quotas    *quota.Keeper
 }
 
 // Submission is an event whose sender has been authenticated.
@@ -70,7 +72,10 @@ func (in *Intake) Submit(ctx context.Context, s Submission) (Receipt, error) {
 	} else if err != nil {
 		return in.duplicateOr(ctx, a.Key, err)
 	}
-	return in.commit(a)
+	if s.Source.Type == catalog.TypeAlerts {
+		return in.commit(a) // a tenant at its quota needs its alerts most
+	}
+	return in.commitWithinQuota(ctx, a)
 }
 
 func (in *Intake) newAccept(s Submission) *store.Accept {

@@ -45,7 +45,7 @@ func (in *Intake) Replay(ctx context.Context, event *model.Event, endpoint model
 }
 
 // Direct stores an event of the built-in source with one delivery, to an endpoint, whatever the routes say.
-func (in *Intake) Direct(endpoint *catalog.Endpoint, eventType string, json []byte) (Receipt, model.DeliveryID, error) {
+func (in *Intake) Direct(ctx context.Context, endpoint *catalog.Endpoint, eventType string, json []byte) (Receipt, model.DeliveryID, error) {
 	s := Submission{
 		Source: in.Catalog.Source(endpoint.Tenant, catalog.AlertSource), Type: eventType,
 		Body: payload.New(json, "application/json", "", 0),
@@ -55,7 +55,7 @@ func (in *Intake) Direct(endpoint *catalog.Endpoint, eventType string, json []by
 	}
 	a := in.newAccept(s)
 	job := in.addJob(a, endpoint, a.Bodies[0])
-	receipt, err := in.commit(a)
+	receipt, err := in.commitWithinQuota(ctx, a)
 	return receipt, job.ID, err
 }
 

@@ -42,7 +42,7 @@ func (s *Service) TestEndpoint(ctx context.Context, c Caller, tenant, name strin
 		if err := cmp.Or(pipeline.CheckType(ask.Type), payload.Validate(ask.Body)); err != nil {
 			return TestSent{}, err
 		}
-		receipt, delivery, err := s.o.Intake.Direct(endpoint, ask.Type, ask.Body)
+		receipt, delivery, err := s.o.Intake.Direct(ctx, endpoint, ask.Type, ask.Body)
 		if err == nil {
 			s.audit(ctx, c, tenant, "endpoint.test", name, delivery.String())
 		}

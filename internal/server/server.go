@@ -20,6 +20,7 @@ import (
 	"github.com/hooklab/hooklab/internal/guard"
 	"github.com/hooklab/hooklab/internal/intake"
 	"github.com/hooklab/hooklab/internal/manage"
+	"github.com/hooklab/hooklab/internal/quota"
 	"github.com/hooklab/hooklab/internal/store"
 )
 
@@ -47,7 +48,7 @@ type Server struct {
 	Catalog    *catalog.Catalog
 	Dispatcher *dispatch.Dispatcher
 	Intake     *intake.Intake
-	Manage     *manage.Service
+	Service    *manage.Service
 	Admin      Admin
 
 	options  Options
@@ -141,13 +142,16 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.Intake = &intake.Intake{Catalog: s.Catalog, Store: s.Store, Committer: s.Dispatcher}
-	s.Manage = manage.New(manage.Options{
+	s.Intake = &intake.Intake{Catalog: s.Catalog, Store: s.Store, Committer: s.Dispatcher, Quotas: quota.New(s.Store)}
+	s.Service = manage.New(manage.Options{
 		Catalog: s.Catalog, Store: s.Store, Intake: s.Intake, Dispatcher: s.Dispatcher, AdminToken: s.Admin.Token, Log: s.Log,
 	})
 	s.onStop(func(ctx context.Context) error {
 		s.Dispatcher.Stop(ctx)
 		sender.Close()
+		if err := s.Intake.Quotas.Close(); err != nil {
+			s.Log.Warn("the last counts for quotas were not saved", "error", err)
+		}
 		return nil
 	})
 	return nil
@@ -155,7 +159,7 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	(&api.API{Catalog: s.Catalog, Intake: s.Intake, Manage: s.Manage, Log: s.Log, Ready: s.ready}).Register(mux)
+	(&api.API{Catalog: s.Catalog, Intake: s.Intake, Manage: s.Service, Log: s.Log, Ready: s.ready}).Register(mux)
 	return api.UnderPublicPath(s.Catalog, mux)
 }
 

@@ -118,3 +118,13 @@ CREATE TABLE attempts (
     location    TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (delivery_id, number)
 ) WITHOUT ROWID;
+
+-- What each process took in for a tenant with an hourly quota, by the minute.
+CREATE TABLE quota_usage (
+    tenant  TEXT NOT NULL,
+    minute  INTEGER NOT NULL,
+    process INTEGER NOT NULL,
+    events  INTEGER NOT NULL,
+    bytes   INTEGER NOT NULL,
+    PRIMARY KEY (tenant, minute, process)
+) WITHOUT ROWID;
