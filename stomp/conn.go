@@ -102,13 +102,19 @@ func (c *Conn) roomForControl() bool { return c.core.Buffered() < controlBacklog
 func (c *Conn) request(ctx context.Context, ready func() bool, call func() (session.Receipt, error)) (*Receipt, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := c.await(ctx, func() bool { return c.closing || ready() }); err != nil {
+	if err := c.admit(ctx, ready); err != nil {
 		return nil, notSent(err)
 	}
-	if c.closing {
-		return nil, notSent(ErrClosed)
-	}
 	return c.track(call())
+}
+
+// admit is await for a new call, which is refused once Disconnect has begun.
+func (c *Conn) admit(ctx context.Context, ready func() bool) error {
+	err := c.await(ctx, func() bool { return c.closing || ready() })
+	if err == nil && c.closing {
+		return ErrClosed
+	}
+	return err
 }
 
 // confirmed is request, and then the wait for its receipt.

@@ -22,12 +22,17 @@ func (c *Conn) track(id session.Receipt, err error) (*Receipt, error) {
 		return nil, notSent(err)
 	}
 	c.flush()
+	return c.expect(id), nil
+}
+
+// expect gives the receipt of a frame just queued, or nil if it asked for none.
+func (c *Conn) expect(id session.Receipt) *Receipt {
 	if id == 0 {
-		return nil, nil
+		return nil
 	}
 	receipt := &Receipt{conn: c, id: id, batch: c.batches, done: make(chan struct{})}
 	c.receipts[id] = receipt
-	return receipt, nil
+	return receipt
 }
 
 // Done is closed when Wait would return at once.

@@ -64,7 +64,10 @@ func (c *Conn) writeQueued() error {
 		}
 		w.unwritten = nil
 	}
-	if c.take(); len(w.batch.Data) > 0 {
+	c.mu.Lock()
+	c.take()
+	c.mu.Unlock()
+	if len(w.batch.Data) > 0 {
 		if err := c.link.write(w.batch); err != nil {
 			return err
 		}
@@ -76,10 +79,8 @@ func (c *Conn) writeQueued() error {
 	return nil
 }
 
-// take moves the core's output to the writer's batch. From here on, its frames may have reached the broker.
+// take moves the core's output to the writer's batch, with mu held. From here on, its frames may have reached the broker.
 func (c *Conn) take() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.batches++
 	c.changed.broadcast()
 	c.writer.batch = c.core.Output(time.Now(), c.writer.batch)
@@ -106,28 +107,43 @@ func (c *Conn) sendInPlace(ctx context.Context, socket *net.TCPConn, m *Outgoing
 	case <-c.done:
 		return nil, notSent(c.Err())
 	}
-	gap := 0
-	receipt, err := c.request(ctx, func() bool { return true }, func() (id session.Receipt, err error) {
-		id, gap, err = c.core.SendHead(m, r)
-		return id, err
-	})
+	receipt, gap, err := c.takeHead(ctx, m, r)
 	if err != nil {
-		return nil, err
+		return nil, notSent(err)
 	}
-	if c.take(); len(w.batch.Data) == 0 { // The connection has just ended.
-		return receipt, nil
-	}
-	parts := net.Buffers{w.unwritten, w.batch.Data[:gap], m.Body, w.batch.Data[gap:]}
+	// Two writes, the first a whole number of blocks, measure twice as fast as one on Linux loopback.
+	cut := largeBody - gap%largeBody
+	first, second := net.Buffers{w.unwritten, w.batch.Data[:gap], m.Body[:cut]}, net.Buffers{m.Body[cut:], w.batch.Data[gap:]}
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		defer close(interrupted)
 		_ = socket.SetWriteDeadline(time.Unix(1, 0))
 	})
-	_, _ = parts.WriteTo(socket) // If the link has failed, writeLoop finds that when it writes the rest.
+	if _, err := first.WriteTo(socket); err == nil {
+		_, _ = second.WriteTo(socket) // If the link has failed, writeLoop finds that when it writes the rest.
+	}
 	if !stop() {
 		<-interrupted
 		_ = socket.SetWriteDeadline(time.Time{})
 	}
-	w.unwritten = bytes.Join(parts, nil)
+	if w.unwritten = bytes.Join(append(first, second...), nil); len(w.unwritten) > 0 {
+		c.flush()
+	}
 	return receipt, nil
+}
+
+// takeHead queues a message without its body and takes the output, in which the body belongs at gap.
+func (c *Conn) takeHead(ctx context.Context, m *Outgoing, r session.Request) (receipt *Receipt, gap int, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.admit(ctx, func() bool { return true }); err != nil {
+		return nil, 0, err
+	}
+	id, gap, err := c.core.SendHead(m, r)
+	if err != nil {
+		return nil, 0, err
+	}
+	receipt = c.expect(id)
+	c.take()
+	return receipt, gap, nil
 }

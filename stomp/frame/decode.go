@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -41,10 +42,10 @@ type span struct{ start, colon, end int }
 func (d *Decoder) Decode(p []byte) (f Frame, n int, err error) {
 	limits, rest := d.Limits.OrDefaults(), p
 	if d.err == nil && !d.inBody {
-		rest, d.err = d.readHead(rest, limits)
+		rest, d.err = d.readHead(rest, &limits)
 	}
 	if d.err == nil && d.inBody {
-		rest, d.err = d.readBody(rest, limits)
+		rest, d.err = d.readBody(rest, &limits)
 		if d.err == nil && !d.inBody {
 			f, d.frame = d.frame, Frame{}
 		}
@@ -61,49 +62,70 @@ func (d *Decoder) Room() []byte {
 	return d.frame.Body[len(d.frame.Body):d.length]
 }
 
-// readHead reads lines where they are in p. Only a head that began in an earlier call is put together in d.head.
-func (d *Decoder) readHead(p []byte, limits Limits) (rest []byte, err error) {
-	joining := len(d.head) > 0
-	for n := 0; ; {
-		i := bytes.IndexByte(p[n:], '\n')
-		if i < 0 {
-			if len(d.head)+len(p)-d.lineStart-len("\r") > limits.MaxLine {
-				return p, lineTooLong(limits)
+// readHead reads a head where it is in p. Only one that began in an earlier call is put together in d.head.
+func (d *Decoder) readHead(p []byte, limits *Limits) (rest []byte, err error) {
+	for len(p) > 0 && err == nil && !d.inBody {
+		head, earlier := p, len(d.head)
+		if earlier > 0 { // A line at a time, so that no body is copied with it.
+			d.head = append(d.head, p[:cmp.Or(bytes.IndexByte(p, '\n')+1, len(p))]...)
+			head = d.head
+		}
+		var end int
+		if end, err = d.readLines(head, earlier, limits); end == 0 {
+			if earlier == 0 && err == nil {
+				d.head = append(d.head, p...)
 			}
-			d.head = append(d.head, p...)
-			return nil, nil
+			p = p[len(head)-earlier:]
+			continue
 		}
-		n += i + 1
-		head := p[:n]
-		if joining {
-			d.head = append(d.head, head...)
-			head, p, n = d.head, p[n:], 0
+		if p = p[end-earlier:]; d.frame.Command != "" { // If not, it was a heart-beat.
+			err = d.endHead(head[:end], p, limits)
 		}
-		start, end := d.lineStart, len(head)-1
-		if d.lineStart = len(head); end > start && head[end-1] == '\r' {
+		d.head, d.lineStart, d.fields = d.head[:0], 0, d.fields[:0]
+	}
+	return p, err
+}
+
+// readLines goes on from offset n of head. It gives the offset after the first empty line, or 0 if there is none yet.
+func (d *Decoder) readLines(head []byte, n int, limits *Limits) (int, error) {
+	for start := d.lineStart; ; start = n {
+		i := bytes.IndexByte(head[n:], '\n')
+		if i < 0 {
+			if d.lineStart = start; len(head)-start-len("\r") > limits.MaxLine {
+				return 0, lineTooLong(limits)
+			}
+			return 0, nil
+		}
+		end := n + i
+		if n = end + 1; end > start && head[end-1] == '\r' {
 			end--
 		}
-		switch {
-		case end-start > limits.MaxLine:
+		line := head[start:end]
+		var err error
+		switch colon := bytes.IndexByte(line, ':'); {
+		case len(line) == 0:
+			return n, nil
+		case len(line) > limits.MaxLine:
 			err = lineTooLong(limits)
-		case end == 0: // a heart-beat
-			p, n, joining, d.head, d.lineStart = p[n:], 0, false, d.head[:0], 0
 		case start == 0:
-			err = d.readCommand(head[:end])
-		case start == end:
-			return p[n:], d.endHead(head, p[n:], limits)
+			err = d.readCommand(line)
 		case len(d.fields) >= limits.MaxHeaders:
 			err = fmt.Errorf("%w: the limit is %d", ErrTooManyHeaders, limits.MaxHeaders)
+		case colon <= 0:
+			err = fmt.Errorf("%w: a header line of %s is not name:value", ErrMalformed, d.frame.Command)
 		default:
-			err = d.readField(head[:end], start)
+			d.fields = append(d.fields, span{start, start + colon, end})
+			if string(line[:colon]) == contentLength && d.frame.OmitLength {
+				err = d.readLength(line[colon+1:])
+			}
 		}
 		if err != nil {
-			return p[n:], err
+			return 0, err
 		}
 	}
 }
 
-func lineTooLong(limits Limits) error {
+func lineTooLong(limits *Limits) error {
 	return fmt.Errorf("%w: the limit is %d bytes", ErrLineTooLong, limits.MaxLine)
 }
 
@@ -117,18 +139,8 @@ func (d *Decoder) readCommand(line []byte) error {
 	return fmt.Errorf("%w: %.40q is not a STOMP command", ErrMalformed, line)
 }
 
-// readField reads the last line of head.
-func (d *Decoder) readField(head []byte, start int) error {
-	line := head[start:]
-	colon := bytes.IndexByte(line, ':')
-	if colon <= 0 {
-		return fmt.Errorf("%w: a header line of %s is not name:value", ErrMalformed, d.frame.Command)
-	}
-	d.fields = append(d.fields, span{start, start + colon, len(head)})
-	if string(line[:colon]) != contentLength || !d.frame.OmitLength {
-		return nil
-	}
-	value := d.unpad(line[colon+1:])
+func (d *Decoder) readLength(value []byte) error {
+	value = d.unpad(value)
 	length, err := strconv.ParseUint(view(value), 10, 64)
 	if err != nil && !errors.Is(err, strconv.ErrRange) {
 		return fmt.Errorf("%w: content-length %.40q is not a number", ErrMalformed, value)
@@ -139,7 +151,7 @@ func (d *Decoder) readField(head []byte, start int) error {
 
 // unpad drops the spaces that the specification of 1.0 puts before values.
 func (d *Decoder) unpad(value []byte) []byte {
-	for d.Version == V10 && len(value) > 0 && value[0] == ' ' {
+	for len(value) > 0 && value[0] == ' ' && d.Version == V10 {
 		value = value[1:]
 	}
 	return value
@@ -149,7 +161,7 @@ func (d *Decoder) unpad(value []byte) []byte {
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // endHead builds the header and makes room for the body, which starts at next.
-func (d *Decoder) endHead(head, next []byte, limits Limits) error {
+func (d *Decoder) endHead(head, next []byte, limits *Limits) error {
 	size := d.length
 	if d.frame.OmitLength {
 		size = max(bytes.IndexByte(next, 0), 0)
@@ -164,7 +176,7 @@ func (d *Decoder) endHead(head, next []byte, limits Limits) error {
 	if err := d.buildHeader(memory[:len(head)]); err != nil {
 		return err
 	}
-	d.head, d.lineStart, d.fields, d.inBody = d.head[:0], 0, d.fields[:0], true
+	d.inBody = true
 	if err := d.checkBody(size, limits); err != nil {
 		return err
 	}
@@ -194,13 +206,13 @@ func (d *Decoder) buildHeader(head []byte) error {
 				nextEscape += at.end
 			}
 		}
-		header[i] = Field{view(name), view(value)}
+		header[i].Name, header[i].Value = view(name), view(value)
 	}
 	d.frame.Header = header
 	return nil
 }
 
-func (d *Decoder) checkBody(size int, limits Limits) error {
+func (d *Decoder) checkBody(size int, limits *Limits) error {
 	if size <= limits.MaxBody || d.frame.Command == Error && size <= minErrorBody {
 		return nil
 	}
@@ -208,7 +220,7 @@ func (d *Decoder) checkBody(size int, limits Limits) error {
 		d.frame.Command, d.frame.Header.Get("message-id"), d.frame.Header.Get("destination"), limits.MaxBody)
 }
 
-func (d *Decoder) readBody(p []byte, limits Limits) (rest []byte, err error) {
+func (d *Decoder) readBody(p []byte, limits *Limits) (rest []byte, err error) {
 	n := min(d.length-len(d.frame.Body), len(p))
 	if d.frame.OmitLength {
 		if n = bytes.IndexByte(p, 0); n < 0 {
