@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/secret"
 	"github.com/hooklab/hooklab/internal/store"
+	"github.com/hooklab/hooklab/internal/store/postgres"
 	"github.com/hooklab/hooklab/internal/store/sqlite"
 )
 
@@ -28,13 +30,31 @@ type Admin struct {
 	File string
 }
 
+// OpenEngine opens what --db names: a PostgreSQL URL, or else a SQLite file.
+func OpenEngine(ctx context.Context, db string) (store.Engine, error) {
+	switch {
+	case postgres.IsURL(db):
+		return postgres.Open(ctx, db)
+	case strings.Contains(db, "://") || strings.Contains(db, "password="):
+		// As a file's name it would put a password on disk and in messages.
+		return nil, errors.New("the database must be a SQLite file, or a URL that starts with postgres://")
+	}
+	return sqlite.Open(db)
+}
+
+// beside gives the file that stands in for a variable. On PostgreSQL there is none: all nodes need the same value.
+func (s *Server) beside(name string) string {
+	if postgres.IsURL(s.options.DB) {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(s.options.DB), name)
+}
+
 func (s *Server) openDatabase(ctx context.Context) error {
-	var engine store.Engine
-	engine, err := sqlite.Open(s.options.DB)
+	engine, err := OpenEngine(ctx, s.options.DB)
 	if err != nil {
 		return err
 	}
-	folder := filepath.Dir(s.options.DB)
 	if s.options.WrapEngine != nil {
 		engine = s.options.WrapEngine(engine)
 	}
@@ -43,11 +63,10 @@ func (s *Server) openDatabase(ctx context.Context) error {
 	}
 	s.onStop(func(context.Context) error { return s.Store.Close() })
 
-	if s.Admin, err = loadAdmin(s.options.Getenv, filepath.Join(folder, AdminTokenFile)); err != nil {
-		return err
-	}
-	cipher, err := secret.LoadCipher(s.options.Getenv, filepath.Join(folder, EncryptionKeyFile))
-	if err != nil {
+	var adminErr error
+	s.Admin, adminErr = loadAdmin(s.options.Getenv, s.beside(AdminTokenFile))
+	cipher, err := secret.LoadCipher(s.options.Getenv, s.beside(EncryptionKeyFile))
+	if err := errors.Join(adminErr, err); err != nil {
 		return err
 	}
 	if s.Catalog, err = catalog.Open(ctx, s.Store, cipher, s.options.Guard...); err != nil {
@@ -60,6 +79,9 @@ func (s *Server) openDatabase(ctx context.Context) error {
 func loadAdmin(getenv func(string) (string, bool), file string) (Admin, error) {
 	if token, _ := getenv(AdminTokenVariable); strings.TrimSpace(token) != "" {
 		return Admin{Token: secret.HashToken(strings.TrimSpace(token))}, nil
+	}
+	if file == "" {
+		return Admin{}, fmt.Errorf("%s is not set: make one with `openssl rand -hex 32`, and give every node the same", AdminTokenVariable)
 	}
 	token, _, err := secret.ReadOrCreate(file, func() string { return secret.NewToken("hl_admin_") })
 	if err != nil {

@@ -24,11 +24,26 @@ func (s *Store) write(ctx context.Context, fn func(tx querier) error) error {
 
 // exec runs a statement in a transaction and gives the number of rows that it changed.
 func (q querier) exec(ctx context.Context, statement string, args ...any) (int64, error) {
-	result, err := q.tx.ExecContext(ctx, q.engine.Translate(statement), args...)
+	result, err := q.tx.ExecContext(ctx, q.engine.Translate(statement), storable(args)...)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+// Text replaces what PostgreSQL cannot hold in a text column: NUL, and bytes that are not UTF-8.
+func Text(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\ufffd"), "\x00", "\ufffd")
+}
+
+// storable applies Text to parameters, so that such a filter matches nothing instead of failing. Bytes go as []byte.
+func storable(args []any) []any {
+	for i, arg := range args {
+		if s, ok := arg.(string); ok {
+			args[i] = Text(s)
+		}
+	}
+	return args
 }
 
 func (q querier) lock(ctx context.Context, ids ...model.ID) error {
@@ -41,7 +56,7 @@ func collect[T any](ctx context.Context, q querier, scan func(*sql.Rows, *T) err
 	if q.tx != nil {
 		run = q.tx.QueryContext
 	}
-	rows, err := run(ctx, q.engine.Translate(query), args...)
+	rows, err := run(ctx, q.engine.Translate(query), storable(args)...)
 	if err != nil {
 		return nil, err
 	}

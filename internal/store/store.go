@@ -25,7 +25,7 @@ type Engine interface {
 	Body(ctx context.Context, id model.ID) ([]byte, error)
 	// Reader runs queries outside a transaction.
 	Reader() *sql.DB
-	// Write runs fn in a transaction that is on disk when it returns.
+	// Write runs fn in a transaction that is on disk when it returns. It may roll back and run fn again.
 	Write(ctx context.Context, fn func(*sql.Tx) error) error
 	// Lock keeps out other transactions that lock the same id, until tx ends.
 	// Whatever adds or removes an endpoint's ordered deliveries locks its id.

@@ -1,0 +1,204 @@
+-- The steps of a store.Batch. They are functions so that a batch is one statement: the server has all of it
+-- before it locks anything, and keeps its plans behind any pooler.
+--
+-- Arrays with one prefix are the columns of one table, and n counts its rows from 1. Waits are milliseconds.
+-- No step joins an array to a table: a plan made while the table was empty would read all of it.
+
+-- Gives the time.
+CREATE FUNCTION hooklab_begin(locks bigint[]) RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    -- Each query below has one index that fits, whatever the statistics say.
+    PERFORM {safeguards}, set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true),
+        set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', 'off', true);
+    IF cardinality(locks) > 0 THEN
+        PERFORM {lock all}(locks) key;
+    END IF;
+    RETURN {micros};
+END $$;
+
+-- Takes results sorted by id. Gives for each 0 if it was fenced off, 1 if it was applied, and 2 if it also promoted another.
+CREATE FUNCTION hooklab_results(
+    r_id bigint[], r_lease bigint[], r_state text[], r_wait bigint[], r_attempts bigint[], r_failures bigint[],
+    r_interruptions bigint[], r_endpoint bigint[], r_key bytea[], r_tenant text[], r_cause text[],
+    a_number bigint[], a_at bigint[], a_micros bigint[], a_outcome text[], a_status bigint[],
+    a_cause text[], a_detail text[], a_excerpt text[], a_location text[]
+) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    now bigint := {now};
+    outcomes bigint[] := array_fill(0::bigint, ARRAY[cardinality(r_id)]);
+    n int;
+BEGIN
+    -- The usual result, all at once. width_bucket is a binary search.
+    FOR n IN DELETE FROM queue
+        WHERE id = ANY (r_id) AND lease = r_lease[width_bucket(id, r_id)] AND due > now
+            AND r_state[width_bucket(id, r_id)] = 'delivered' AND order_key IS NULL
+        RETURNING width_bucket(id, r_id)
+    LOOP
+        outcomes[n] := 1;
+    END LOOP;
+
+    FOREACH n IN ARRAY array_positions(outcomes, 0::bigint) LOOP
+        IF r_state[n] = 'pending' THEN
+            UPDATE queue SET due = CASE WHEN r_wait[n] > 0 THEN now + r_wait[n] ELSE least(queued_at, now) END,
+                lease = 0, attempts = r_attempts[n], failures = r_failures[n], interruptions = r_interruptions[n]
+            WHERE id = r_id[n] AND lease = r_lease[n] AND due > now;
+            outcomes[n] := found::int;
+            CONTINUE;
+        END IF;
+        DELETE FROM queue WHERE id = r_id[n] AND lease = r_lease[n] AND due > now;
+        CONTINUE WHEN NOT found;
+        outcomes[n] := 1;
+        IF r_state[n] = 'dead' THEN
+            INSERT INTO dead_letters (id, tenant, endpoint_id, cause, died_at) VALUES (r_id[n], r_tenant[n], r_endpoint[n], r_cause[n], now);
+        END IF;
+        IF r_key[n] IS NOT NULL THEN
+            UPDATE queue SET due = now WHERE due = {never} AND id = (
+                SELECT id FROM queue WHERE endpoint_id = r_endpoint[n] AND order_key = r_key[n] ORDER BY position, id LIMIT 1);
+            outcomes[n] := 1 + found::int;
+        END IF;
+    END LOOP;
+
+    INSERT INTO attempts (delivery_id, number, at, micros, outcome, status, cause, detail, excerpt, location)
+    SELECT r_id[i], a_number[i], a_at[i], a_micros[i], a_outcome[i], a_status[i], a_cause[i], a_detail[i], a_excerpt[i], a_location[i]
+    FROM generate_series(1, cardinality(r_id)) i WHERE outcomes[i] > 0 AND a_outcome[i] <> '';
+    RETURN outcomes;
+END $$;
+
+-- Gives 1 for each lease that was renewed, and 0 for the others.
+CREATE FUNCTION hooklab_renewals(lease_for bigint, r_id bigint[], r_lease bigint[]) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    now bigint := {now};
+    outcomes bigint[];
+BEGIN
+    FOR n IN 1 .. cardinality(r_id) LOOP
+        UPDATE queue SET due = now + lease_for WHERE id = r_id[n] AND lease = r_lease[n] AND due > now;
+        outcomes[n] := found::int;
+    END LOOP;
+    RETURN outcomes;
+END $$;
+
+CREATE FUNCTION hooklab_hurries(endpoints bigint[]) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    now bigint := {now};
+BEGIN
+    UPDATE queue SET due = least(queued_at, now) WHERE endpoint_id = ANY (endpoints) AND failures > 0 AND lease = 0;
+    RETURN '{}';
+END $$;
+
+-- Takes keys in sorted order, so that two nodes never wait for each other. Keys, bodies and deliveries name the n
+-- of their event. Gives three numbers for each event that it left out: its n, then its original's id and
+-- fingerprint, which are 0 if it is a replay of what is gone.
+CREATE FUNCTION hooklab_accepts(
+    lease_for bigint, k_n bigint[], k_high bigint[], k_low bigint[], k_fingerprint bigint[], k_window bigint[],
+    e_id bigint[], e_replay boolean[], e_tenant text[], e_source text[], e_consumer text[], e_type text[], e_key text[],
+    e_state text[], e_refusal text[], e_received bigint[], e_size bigint[], e_forward bytea[], e_kept bytea[],
+    b_n bigint[], b_id bigint[], b_data bytea[],
+    d_n bigint[], d_id bigint[], d_salt bigint[], d_endpoint bigint[], d_body bigint[], d_size bigint[], d_key bytea[], d_lease bigint[]
+) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    now bigint := {now};
+    stored boolean[] := array_fill(true, ARRAY[cardinality(e_id)]);
+    left_out bigint[] := '{}';
+    taken bigint[];
+    n int;
+BEGIN
+    -- A key that is in use is locked as well, so it is still there to be read.
+    WITH inserted AS (
+        INSERT INTO duplicate_keys AS k (high, low, event_id, fingerprint, expires_at)
+        SELECT k_high[i], k_low[i], e_id[k_n[i]], k_fingerprint[i], now + k_window[i] FROM generate_series(1, cardinality(k_n)) i
+        ON CONFLICT (high, low) DO UPDATE
+        SET event_id = excluded.event_id, fingerprint = excluded.fingerprint, expires_at = excluded.expires_at
+        WHERE k.expires_at <= now RETURNING event_id)
+    SELECT coalesce(array_agg(event_id), '{}') INTO taken FROM inserted;
+    IF cardinality(taken) < cardinality(k_n) THEN
+        FOR i IN 1 .. cardinality(k_n) LOOP
+            CONTINUE WHEN e_id[k_n[i]] = ANY (taken);
+            stored[k_n[i]] := false;
+            left_out := left_out || (SELECT ARRAY[k_n[i], event_id, fingerprint] FROM duplicate_keys WHERE high = k_high[i] AND low = k_low[i]);
+        END LOOP;
+    END IF;
+
+    INSERT INTO events (id, tenant, source, consumer, type, sender_key, state, refusal, received_at, size, forward, kept)
+    SELECT e_id[i], e_tenant[i], e_source[i], e_consumer[i], e_type[i], e_key[i], e_state[i], e_refusal[i],
+        e_received[i], e_size[i], e_forward[i], e_kept[i]
+    FROM generate_series(1, cardinality(e_id)) i WHERE stored[i] AND NOT e_replay[i];
+    FOREACH n IN ARRAY array_positions(e_replay, true) LOOP
+        UPDATE events SET state = 'accepted', refusal = '' WHERE id = e_id[n] AND state <> 'erased';
+        IF NOT found THEN
+            stored[n] := false;
+            left_out := left_out || ARRAY[n, 0, 0]::bigint[];
+        END IF;
+    END LOOP;
+
+    INSERT INTO bodies (id, data)
+    SELECT b_id[i], coalesce(b_data[i], '') FROM generate_series(1, cardinality(b_n)) i WHERE stored[b_n[i]];
+    INSERT INTO deliveries (id, salt, tenant, event_id, endpoint_id, body_id, size, order_key)
+    SELECT d_id[i], d_salt[i], e_tenant[d_n[i]], e_id[d_n[i]], d_endpoint[i], d_body[i], d_size[i], d_key[i]
+    FROM generate_series(1, cardinality(d_n)) i WHERE stored[d_n[i]];
+    INSERT INTO queue (id, endpoint_id, position, queued_at, due, lease)
+    SELECT d_id[i], d_endpoint[i], 0, now, CASE d_lease[i] WHEN 0 THEN now ELSE now + lease_for END, d_lease[i]
+    FROM generate_series(1, cardinality(d_n)) i WHERE stored[d_n[i]] AND d_key[i] IS NULL;
+    RETURN left_out;
+END $$;
+
+-- Queues the ordered deliveries that the step before has stored. Gives 1 for each that waits for its key, and 0 for the others.
+CREATE FUNCTION hooklab_ordered(lease_for bigint, d_id bigint[], d_lease bigint[]) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    now bigint := {now};
+    held bigint[];
+BEGIN
+    FOR n IN 1 .. cardinality(d_id) LOOP
+        INSERT INTO queue (id, endpoint_id, order_key, position, queued_at, due, lease)
+        SELECT d.id, d.endpoint_id, d.order_key, coalesce(tail.position + 1, 0), now,
+            CASE WHEN tail.position IS NOT NULL THEN {never} WHEN d_lease[n] = 0 THEN now ELSE now + lease_for END,
+            CASE WHEN tail.position IS NOT NULL THEN 0 ELSE d_lease[n] END
+        FROM deliveries d LEFT JOIN LATERAL (
+            SELECT position FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key ORDER BY position DESC LIMIT 1
+        ) tail ON true
+        WHERE d.id = d_id[n];
+        held[n] := (SELECT count(*) FROM queue WHERE id = d_id[n] AND due = {never});
+    END LOOP;
+    RETURN held;
+END $$;
+
+-- Looks only at rows due from c_from on. Gives five numbers for each claim, followed by the ids that it leased:
+-- how many those are, whether it stopped at a limit, the time, when the next row is due, and the microseconds it took to find rows.
+CREATE FUNCTION hooklab_claims(
+    new_lease bigint, c_endpoint bigint[], c_from bigint[], c_limit bigint[], c_bytes bigint[], c_lease_for bigint[]
+) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    now bigint := {now};
+    outcomes bigint[] := '{}';
+    ids bigint[];
+    began bigint;
+    first_due bigint;
+    took bigint;
+    bytes bigint;
+    abandoned boolean;
+BEGIN
+    FOR n IN 1 .. cardinality(c_endpoint) LOOP
+        began := {micros};
+        first_due := coalesce((SELECT due FROM queue WHERE endpoint_id = c_endpoint[n] AND due >= c_from[n] ORDER BY due LIMIT 1), {never});
+        took := {micros} - began;
+        ids := '{}';
+        bytes := 0;
+        IF first_due <= now THEN
+            SELECT coalesce(array_agg(id), '{}'), coalesce(sum(size), 0), bool_or(lease <> 0) INTO ids, bytes, abandoned FROM (
+                SELECT *, sum(size) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before FROM (
+                    SELECT id, lease, (SELECT size FROM deliveries WHERE id = q.id) FROM queue q
+                    WHERE endpoint_id = c_endpoint[n] AND due BETWEEN first_due AND now
+                    ORDER BY due, id LIMIT c_limit[n] FOR UPDATE SKIP LOCKED) locked) sized
+            WHERE before IS NULL OR before < c_bytes[n];
+            IF abandoned THEN
+                INSERT INTO attempts (delivery_id, number, at, micros, outcome)
+                SELECT id, attempts + 1, {time of lease}, 0, 'interrupted' FROM queue WHERE id = ANY (ids) AND lease <> 0;
+            END IF;
+            UPDATE queue SET due = now + c_lease_for[n], lease = new_lease,
+                attempts = attempts + (lease <> 0)::int, interruptions = interruptions + (lease <> 0)::int
+            WHERE id = ANY (ids);
+            first_due := coalesce((SELECT due FROM queue WHERE endpoint_id = c_endpoint[n] AND due >= first_due ORDER BY due LIMIT 1), {never});
+        END IF;
+        outcomes := outcomes || ARRAY[cardinality(ids), (cardinality(ids) >= c_limit[n] OR bytes >= c_bytes[n])::int, now, first_due, took] || ids;
+    END LOOP;
+    RETURN outcomes;
+END $$;
