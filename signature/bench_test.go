@@ -35,7 +35,7 @@ func BenchmarkVerify(b *testing.B) {
 			{"stripe", "stripe", `{"id":"evt_1","object":"event","data":%s,"type":"invoice.paid"}`},
 			{"standard-webhooks", "standard-webhooks", `{"type":"contact.created","data":%s}`},
 			{"shopify", "shopify", `{"line_items":%s}`},
-			{"slack", "slack", `{"event":{"type":"message","blocks":%s},"type":"event_callback","event_id":"Ev1"}`},
+			{"slack", "slack", `{"event":{"type":"message","blocks":%s},"type":"event_callback","event_id":"Ev1","event_time":1790000000}`},
 		} {
 			b.Run(fmt.Sprintf("%d/%s", size, shape.name), func(b *testing.B) {
 				s := signaturetest.NewSender(shape.provider)

@@ -9,7 +9,7 @@ import (
 	"github.com/hooklab/hooklab/problem"
 )
 
-// maxChallenge bounds the bodies that are searched for a handshake.
+// maxChallenge bounds the bodies that are parsed for a handshake that needs no signature.
 const maxChallenge = 4 << 10
 
 var jsonHeader = http.Header{"Content-Type": {"application/json"}}
@@ -26,11 +26,13 @@ func slackSSLCheck(_ *Verifier, r Request) (*Reply, error) {
 }
 
 func openSlack(_ *Verifier, _ *claim, res *Result) error {
-	if len(res.Body.Raw) <= maxChallenge && lookup(res.Body, "type").Str == "url_verification" {
+	if slackEnvelope(event{body: res.Body}) == "url_verification" {
 		res.Handshake, res.Reply = true, jsonReply(map[string]string{"challenge": lookup(res.Body, "challenge").Str})
 	}
 	return nil
 }
+
+var slackEnvelope = lateField("type")
 
 var slackType = firstOf(field("event.type"), field("type"), func(e event) string {
 	if lookup(e.body, "command").Exists() {

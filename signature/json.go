@@ -24,22 +24,37 @@ func lookup(body *payload.Body, path string) gjson.Result {
 	return gjson.GetBytes(doc, path)
 }
 
-// finalField is field for a member that the provider writes last, after the bulk of the event.
-func finalField(name string) finder {
-	const reach = 128
+// lateField is field for a top-level member that the provider writes after the bulk of the event.
+func lateField(name string) finder {
+	const reach = 1 << 10
 	key, anywhere := []byte(`"`+name+`":`), field(name)
 	return func(e event) string {
-		tail := e.body.Raw[max(len(e.body.Raw)-reach, 0):]
-		if i := bytes.LastIndex(tail, key); i > 0 && tail[i-1] != '\\' && e.body.Raw[0] == '{' {
-			// One plain string and one brace after the key put it at the top level.
-			rest, quoted := bytes.CutPrefix(bytes.TrimSpace(tail[i+len(key):]), []byte(`"`))
-			value, end, _ := bytes.Cut(rest, []byte(`"`))
-			if quoted && string(bytes.TrimSpace(end)) == "}" && bytes.IndexByte(value, '\\') < 0 {
-				return string(value)
-			}
+		doc := e.body.Raw
+		tail := doc[max(len(doc)-reach, 0):]
+		if i := bytes.LastIndex(tail, key); i > 0 && tail[i-1] != '\\' && doc[0] == '{' && levelsClosed(tail[i:]) == 1 {
+			return scalar(gjson.ParseBytes(tail[i+len(key):]))
 		}
 		return anywhere(e)
 	}
+}
+
+// levelsClosed is how deep in a document its remainder starts.
+func levelsClosed(rest []byte) (levels int) {
+	inString := false
+	for i := 0; i < len(rest); i++ {
+		switch c := rest[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '}' || c == ']':
+			levels++
+		case c == '{' || c == '[':
+			levels--
+		}
+	}
+	return levels
 }
 
 func isObject(doc []byte) bool { return payload.Parse(doc).Kind() == payload.Object }

@@ -135,7 +135,7 @@ var providers = map[string]*provider{
 			header: named("X-Slack-Signature"), prefix: "v0=", timestamp: named("X-Slack-Request-Timestamp"),
 			signed: mustTemplate("v0:{timestamp}:{body}"), algorithm: hmacSHA256, encoding: inHex,
 		}},
-		id:        field("event_id"),
+		id:        lateField("event_id"),
 		eventType: slackType,
 		forward:   named("X-Slack-Retry-Num", "X-Slack-Retry-Reason"),
 		challenge: slackSSLCheck,
@@ -154,7 +154,7 @@ var providers = map[string]*provider{
 			signed: mustTemplate("{timestamp}.{body}"), algorithm: hmacSHA256, encoding: inHex,
 		}},
 		id:        field("id"),
-		eventType: finalField("type"),
+		eventType: lateField("type"),
 	},
 	"twilio": {
 		schemes:   []scheme{twilioScheme(hmacSHA1, not(twilioAsksSHA256)), twilioScheme(hmacSHA256, twilioAsksSHA256)},

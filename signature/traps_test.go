@@ -195,6 +195,8 @@ func TestIDsTypesAndReplies(t *testing.T) {
 		{"discord", `{"id":"7","type":2}`, "202 interaction.application_command 7"},
 		{"discord", `{"type":0}`, "204  "},
 		{"slack", `{"type":"block_actions"}`, "200 block_actions "},
+		{"slack", `{"event":{"type":"a"},"type":"event_callback","event_id":"1","more":[{"x":"]\"}"}]}`, "200 a 1"},
+		{"slack", `{"type":"event_callback","event":{"event_id":"inner","type":"url_verification"}}`, "200 url_verification "},
 		{"stripe", `{"type":"a","data":{"id":"x","type":"b"}}`, "200 a "},
 		{"stripe", `{"type":"a","id":null,"x\"type":"b"}`, "200 a "},
 		{"stripe", "{\n  \"id\": 9007199254740993,\n  \"type\": \"a\\u002eb\"\n}\n", "200 a.b 9007199254740993"},
