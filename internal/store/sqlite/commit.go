@@ -17,13 +17,14 @@ import (
 func (e *Engine) Commit(ctx context.Context, b *store.Batch) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.checkpoint()
 	return withConn(ctx, e.writer, func(conn *sqlite3.Conn) (err error) {
 		if e.statements == nil || e.statements.conn != conn {
 			if e.statements, err = e.prepare(conn); err != nil {
 				return err
 			}
 		}
-		return transaction{e.statements, b, e.Now().UnixMilli()}.run()
+		return transaction{e.statements, b, e.Now().UnixMilli()}.run(&e.files)
 	})
 }
 
@@ -33,7 +34,7 @@ type transaction struct {
 	now   int64
 }
 
-func (t transaction) run() error {
+func (t transaction) run(files *gatheringVFS) error {
 	t.err = nil
 	if t.begin.run(); t.err != nil {
 		return t.err
@@ -56,7 +57,7 @@ func (t transaction) run() error {
 	if t.err != nil {
 		t.err = fmt.Errorf("%w: %w", store.ErrRefused, t.err)
 	}
-	if t.commit.run(); !t.conn.GetAutocommit() {
+	if files.gather(func() { t.commit.run() }); !t.conn.GetAutocommit() {
 		return errors.Join(t.err, t.conn.Exec(`ROLLBACK`))
 	}
 	return t.err

@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
+	"github.com/ncruces/go-sqlite3/vfs"
 
 	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/internal/store"
@@ -32,19 +33,22 @@ const (
 type Engine struct {
 	lock    *flock.Flock
 	readers *sql.DB
+	copier  *sql.DB // for checkpoints
+	vfsName string
 	clock   func() time.Time
 
 	mu         sync.Mutex // held while writing
 	writer     *sql.DB
 	statements *statements
-	log        writeAheadLog
+	files      gatheringVFS
+	log        checkpointer
 }
 
 // Open opens or creates the database at path. It refuses one that another Engine has open.
 func Open(path string) (*Engine, error) { return OpenOn(path, "", time.Now) }
 
 // OpenOn is Open with the named file layer and a clock, for injecting faults.
-func OpenOn(path, vfs string, clock func() time.Time) (_ *Engine, err error) {
+func OpenOn(path, layer string, clock func() time.Time) (_ *Engine, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("making the data folder: %w", err)
 	}
@@ -67,8 +71,10 @@ func OpenOn(path, vfs string, clock func() time.Time) (_ *Engine, err error) {
 	if _, err := createPrivate(path + "-shm"); err != nil {
 		return nil, err
 	}
+	e.files.VFS, e.vfsName = vfs.Find(layer), fmt.Sprintf("hooklab-%p", e)
+	vfs.Register(e.vfsName, &e.files)
 	// fullfsync matters on macOS only, where a plain sync stops at the drive's cache.
-	e.writer, err = driver.Open(uri(path, vfs, "journal_mode(wal)", "synchronous(full)", "fullfsync(on)",
+	e.writer, err = driver.Open(uri(path, e.vfsName, "journal_mode(wal)", "synchronous(full)", "fullfsync(on)",
 		"foreign_keys(off)", "cache_size(-8192)", fmt.Sprintf("journal_size_limit(%d)", 2*checkpointPages*pageSize)),
 		e.log.watch, e.closeStatements)
 	if err != nil {
@@ -78,7 +84,12 @@ func OpenOn(path, vfs string, clock func() time.Time) (_ *Engine, err error) {
 	if err := e.writer.Ping(); err != nil {
 		return nil, err
 	}
-	if e.readers, err = driver.Open(uri(path, vfs, "query_only(on)")); err != nil {
+	// A connection learns that there is a log only when it reads, which table_list does.
+	if e.copier, err = driver.Open(uri(path, layer, "synchronous(full)", "checkpoint_fullfsync(on)", "table_list",
+		fmt.Sprintf("busy_timeout(%d)", readerGrace.Milliseconds()))); err != nil {
+		return nil, err
+	}
+	if e.readers, err = driver.Open(uri(path, layer, "query_only(on)")); err != nil {
 		return nil, err
 	}
 	e.readers.SetMaxOpenConns(readers)
@@ -101,10 +112,10 @@ func createPrivate(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-func uri(path, vfs string, pragmas ...string) string {
+func uri(path, layer string, pragmas ...string) string {
 	query := url.Values{"_pragma": pragmas, "modeof": {path}}
-	if vfs != "" {
-		query.Set("vfs", vfs)
+	if layer != "" {
+		query.Set("vfs", layer)
 	}
 	// SQLite decodes %20 but not +.
 	u := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: strings.ReplaceAll(query.Encode(), "+", "%20")}
@@ -118,6 +129,7 @@ func (e *Engine) Reader() *sql.DB { return e.readers }
 func (e *Engine) Write(ctx context.Context, fn func(*sql.Tx) error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.checkpoint()
 	tx, err := e.writer.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
 		return err
@@ -169,8 +181,14 @@ func withConn(ctx context.Context, db *sql.DB, fn func(*sqlite3.Conn) error) err
 
 // Close implements store.Engine.
 func (e *Engine) Close() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	defer vfs.Unregister(e.vfsName)
+	if e.log.copying != nil {
+		<-e.log.copying
+	}
 	var errs []error
-	for _, db := range []*sql.DB{e.readers, e.writer} { // the last one to close folds the log into the file
+	for _, db := range []*sql.DB{e.readers, e.copier, e.writer} { // the last one to close folds the log into the file
 		if db != nil {
 			errs = append(errs, db.Close())
 		}

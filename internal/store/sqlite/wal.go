@@ -1,46 +1,77 @@
 package sqlite
 
 import (
+	"context"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
 )
 
 const (
-	pageSize        = 4096
+	pageSize = 4096
+	// A checkpoint starts at checkpointPages. At twice that, writers wait for it.
 	checkpointPages = 8192
 	// readerGrace is how long a checkpoint waits for readers, and so delays the next commit.
 	readerGrace = 50 * time.Millisecond
-	busyTimeout = 10 * time.Second
 )
 
-// writeAheadLog keeps the log short. SQLite's own checkpoints never wait, so
-// under readers that overlap they let it grow without end.
-type writeAheadLog struct {
-	// failedAt is the log's length when a checkpoint last failed.
-	failedAt int
+// checkpointer keeps the write-ahead log short. SQLite's own checkpoints stop the writer
+// throughout, and never wait for readers, so that overlapping ones let the log grow without end.
+//
+// Its fields are guarded by Engine.mu.
+type checkpointer struct {
+	pages int // in the log
+	// tolerated is how long the log may be, on top of the usual, after a checkpoint has failed.
+	tolerated int
+	// copying is closed when the copy in the background ends. It is nil when there is none.
+	copying chan struct{}
 }
 
-func (l *writeAheadLog) watch(c *sqlite3.Conn) error {
-	c.WALHook(l.committed)
-	return c.BusyTimeout(busyTimeout)
-}
-
-func (l *writeAheadLog) committed(c *sqlite3.Conn, schema string, pages int) error {
-	if pages < l.failedAt {
-		l.failedAt = 0
-	}
-	if pages < l.failedAt+checkpointPages {
+func (c *checkpointer) watch(conn *sqlite3.Conn) error {
+	conn.WALHook(func(_ *sqlite3.Conn, _ string, pages int) error {
+		if c.pages = pages; pages < c.tolerated {
+			c.tolerated = 0
+		}
 		return nil
+	})
+	return nil
+}
+
+// checkpoint runs before a write. It copies most of the log to the file in the
+// background, and only what was added meanwhile with writers waiting.
+func (e *Engine) checkpoint() {
+	c := &e.log
+	excess := c.pages - c.tolerated - checkpointPages
+	if c.copying == nil {
+		if excess >= 0 {
+			done := make(chan struct{})
+			c.copying = done
+			go func() {
+				defer close(done)
+				_ = e.copyLog(sqlite3.CHECKPOINT_PASSIVE) // what this leaves, the next step takes
+			}()
+		}
+		return
 	}
-	if err := c.BusyTimeout(readerGrace); err != nil {
+	if excess >= checkpointPages {
+		<-c.copying
+	}
+	select {
+	case <-c.copying:
+		c.copying = nil
+		// Commits are safe in the log, so a failure only means trying again later.
+		if e.copyLog(sqlite3.CHECKPOINT_RESTART) != nil {
+			c.tolerated = c.pages - checkpointPages*3/4
+		} else {
+			c.pages, c.tolerated = 0, 0
+		}
+	default:
+	}
+}
+
+func (e *Engine) copyLog(mode sqlite3.CheckpointMode) error {
+	return withConn(context.Background(), e.copier, func(conn *sqlite3.Conn) error {
+		_, _, err := conn.WALCheckpoint("main", mode)
 		return err
-	}
-	// The commit is already safe, so a failed checkpoint only means trying again later.
-	if _, _, err := c.WALCheckpoint(schema, sqlite3.CHECKPOINT_RESTART); err != nil {
-		l.failedAt = pages - checkpointPages*3/4
-	} else {
-		l.failedAt = 0
-	}
-	return c.BusyTimeout(busyTimeout)
+	})
 }
