@@ -48,6 +48,7 @@ func CloseBrokers() {
 	for _, shared := range []*sharedBroker{&sharedActiveMQ, &sharedRabbitMQ} {
 		if shared.broker != nil {
 			shared.broker.remove()
+			*shared = sharedBroker{configure: shared.configure}
 		}
 	}
 }
