@@ -15,5 +15,9 @@ func commands() []*cobra.Command {
 		sendCommand(),
 		signCommand(),
 		verifyCommand(),
+		eventsCommand(),
+		deliveriesCommand(),
+		retryCommand(),
+		replayCommand(),
 	}
 }
