@@ -44,10 +44,10 @@ type Options struct {
 // Cluster is the other nodes. Its methods are called under the dispatcher's lock and must not block.
 type Cluster interface {
 	// Runs reports whether this node alone runs a gated endpoint now. If no node
-	// does, it sets out to, and then calls Wake.
+	// does, it sets out to, and then calls Hear.
 	Runs(endpoint model.ID) bool
-	// Share tells the others that an endpoint has due work which this node cannot take.
-	Share(endpoint model.ID)
+	// Share tells the others that an endpoint has due work which this node cannot take, or which is urgent.
+	Share(endpoint model.ID, urgent bool)
 }
 
 // Observer hears what the dispatcher has done. Its methods must be quick, and safe for concurrent use.
@@ -145,7 +145,7 @@ func (d *Dispatcher) Sweep(ctx context.Context) error {
 		return fmt.Errorf("reading the queue: %w", err)
 	}
 	for _, f := range found {
-		d.withLane(f.Endpoint, func(l *lane, now time.Time) { l.dueBy(now.Add(max(0, f.NextIn))) })
+		d.hear(f.Endpoint, f.NextIn, false)
 	}
 	return nil
 }
@@ -160,7 +160,27 @@ func (d *Dispatcher) Urge(endpoint model.ID) {
 	d.withLane(endpoint, func(l *lane, now time.Time) {
 		l.gate.Urge()
 		l.dueBy(now)
+		if d.Cluster != nil {
+			d.Cluster.Share(endpoint, true)
+		}
 	})
+}
+
+// Hear is Wake, or Urge, for what the other nodes know already.
+func (d *Dispatcher) Hear(endpoint model.ID, urgent bool) { d.hear(endpoint, 0, urgent) }
+
+func (d *Dispatcher) hear(endpoint model.ID, dueIn time.Duration, urgent bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	l, now := d.lane(endpoint), time.Now()
+	if urgent {
+		l.gate.Urge()
+	}
+	l.dueBy(now.Add(max(0, dueIn)))
+	// Nodes that all lack room would otherwise pass the news back and forth.
+	l.hearing = true
+	d.advance(l, now)
+	l.hearing = false
 }
 
 // CircuitOpen reports whether an endpoint's circuit is open on this node.

@@ -42,6 +42,7 @@ type lane struct {
 	wanting  bool // it is in Dispatcher.wanting
 	claimed  bool // the batch being planned has a claim for it
 	touched  bool // the commit being settled concerns it
+	hearing  bool // it is acting on what the other nodes know already
 	clearing bool // its orphans are being cancelled
 
 	timer   *time.Timer
@@ -195,14 +196,20 @@ func (d *Dispatcher) want(l *lane, now time.Time) time.Time {
 	case e == nil:
 		d.clear(l)
 	case d.Cluster == nil || e.Paused:
-	case !e.Gated:
-		d.Cluster.Share(l.id)
-	case !d.runs(l):
+	case !e.Gated && !l.gate.Shut(now):
+		d.share(l)
+	case e.Gated && !d.runs(l):
 		// The node that runs it keeps track from here.
-		d.Cluster.Share(l.id)
+		d.share(l)
 		l.dueAt = time.Time{}
 	}
 	return at
+}
+
+func (d *Dispatcher) share(l *lane) {
+	if !l.hearing {
+		d.Cluster.Share(l.id, false)
+	}
 }
 
 // clear cancels a lane's backlog if its endpoint was deleted, rather than left out of the file or not yet heard of.

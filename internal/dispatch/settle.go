@@ -98,6 +98,9 @@ func (d *Dispatcher) settleInsert(l *lane, a *store.Accept, job *store.Job, bega
 		l.dueBy(now.Add(failurePause))
 	case a.Stored() && job.Lease != 0 && !job.Held:
 		d.take(l, job, began)
+	case a.Stored() && d.Cluster != nil && !d.runs(l):
+		// Another node may have been told of it, and have looked, before this commit.
+		l.dueBy(now)
 	}
 }
 

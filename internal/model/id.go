@@ -35,15 +35,22 @@ func (id ID) Time() time.Time {
 
 // IDs makes ids that only ever rise, whatever the clock does.
 type IDs struct {
-	last atomic.Int64
-	slot int64
+	last, slot atomic.Int64
 }
 
 // NewIDs makes ids for a node's slot, all greater than after.
 func NewIDs(slot int, after ID) *IDs {
-	g := &IDs{slot: int64(slot)}
-	g.last.Store(int64(after >> nodeBits))
+	g := new(IDs)
+	g.Move(slot, after)
 	return g
+}
+
+// Move makes ids for another slot from now on, all greater than after.
+func (g *IDs) Move(slot int, after ID) {
+	for last := g.last.Load(); last < int64(after>>nodeBits); last = g.last.Load() {
+		g.last.CompareAndSwap(last, int64(after>>nodeBits))
+	}
+	g.slot.Store(int64(slot))
 }
 
 // Next gives a new id.
@@ -52,7 +59,7 @@ func (g *IDs) Next() ID {
 	for {
 		last := g.last.Load()
 		if next := max(now, last+1); g.last.CompareAndSwap(last, next) {
-			return ID(next<<nodeBits | g.slot)
+			return ID(next<<nodeBits | g.slot.Load())
 		}
 	}
 }

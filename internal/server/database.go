@@ -55,6 +55,7 @@ func (s *Server) openDatabase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	shared, _ := engine.(*postgres.Engine)
 	if s.options.WrapEngine != nil {
 		engine = s.options.WrapEngine(engine)
 	}
@@ -68,6 +69,11 @@ func (s *Server) openDatabase(ctx context.Context) error {
 	cipher, err := secret.LoadCipher(s.options.Getenv, s.beside(EncryptionKeyFile))
 	if err := errors.Join(adminErr, err); err != nil {
 		return err
+	}
+	if shared != nil {
+		if err := s.joinCluster(ctx, shared); err != nil {
+			return err
+		}
 	}
 	if s.Catalog, err = catalog.Open(ctx, s.Store, cipher, s.options.Guard...); err != nil {
 		return err

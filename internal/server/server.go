@@ -15,6 +15,7 @@ import (
 
 	"github.com/hooklab/hooklab/internal/api"
 	"github.com/hooklab/hooklab/internal/catalog"
+	"github.com/hooklab/hooklab/internal/cluster"
 	"github.com/hooklab/hooklab/internal/config"
 	"github.com/hooklab/hooklab/internal/dispatch"
 	"github.com/hooklab/hooklab/internal/guard"
@@ -52,6 +53,7 @@ type Server struct {
 	Admin      Admin
 
 	options  Options
+	node     *cluster.Node // nil on SQLite
 	settings atomic.Pointer[catalog.Catalog] // for the log, which starts before the catalog
 	listener net.Listener
 	failed   chan error
@@ -73,6 +75,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 		s.listen,
 		func(ctx context.Context) error { return s.applyConfig(ctx, file) },
 		s.startDispatcher,
+		s.followCluster,
 		s.serveHTTP,
 	} {
 		if err := start(ctx); err != nil {
@@ -135,7 +138,7 @@ func (s *Server) applyConfig(ctx context.Context, file *config.File) error {
 func (s *Server) startDispatcher(ctx context.Context) (err error) {
 	sender := dispatch.NewHTTPSender(s.Catalog, s.options.Dial)
 	s.Dispatcher, err = dispatch.Start(ctx, dispatch.Options{
-		Store: s.Store, Catalog: s.Catalog, Log: s.Log, Lease: s.options.Lease,
+		Store: s.Store, Catalog: s.Catalog, Log: s.Log, Lease: s.options.Lease, Cluster: s.others(),
 		Senders:   map[catalog.Kind]dispatch.Sender{catalog.KindHTTP: sender},
 		Observers: append([]dispatch.Observer{deliveryLog{s.Log}}, s.options.Observers...),
 	})

@@ -40,7 +40,7 @@ type Engine interface {
 // Store is the gateway's data, in either database.
 type Store struct {
 	engine Engine
-	ids    *model.IDs
+	ids    model.IDs
 	salt   int32
 }
 
@@ -67,7 +67,7 @@ func (s *Store) UseSlot(ctx context.Context, slot int) error {
 	if err != nil {
 		return fmt.Errorf("reading the newest id: %w", err)
 	}
-	s.ids = model.NewIDs(slot, newest)
+	s.ids.Move(slot, newest)
 	return nil
 }
 

@@ -35,7 +35,7 @@ func (e *Engine) Commit(ctx context.Context, b *store.Batch) error {
 	t.accepts(b)
 	t.claims(b, &e.cursors)
 	return withConn(ctx, e.commits, func(conn *pgx.Conn) error {
-		err := retried(func() error { return e.SetClock(func() (int64, error) { return t.run(ctx, conn) }) })
+		err := retried(func() error { return e.setClock(func() (int64, error) { return t.run(ctx, conn) }) })
 		if code := errorCode(err); code != "" && slices.Contains(contentFaults, code[:2]) {
 			return fmt.Errorf("%w: %w", store.ErrRefused, err)
 		} else if err != nil {

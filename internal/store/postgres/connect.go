@@ -41,17 +41,14 @@ func parseURL(url string) (*pgx.ConnConfig, error) {
 	return config, nil
 }
 
-// Pool opens up to size connections of the caller's own, as they are needed.
-func (e *Engine) Pool(size int) *sql.DB {
+// pool opens up to size connections, as they are needed.
+func (e *Engine) pool(size int) *sql.DB {
 	db := stdlib.OpenDB(*e.config)
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	db.SetConnMaxIdleTime(maxIdleTime)
 	return db
 }
-
-// Config gives the settings for a connection of the caller's own.
-func (e *Engine) Config() *pgx.ConnConfig { return e.config.Copy() }
 
 func errorCode(err error) string {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {

@@ -43,7 +43,7 @@ func Open(ctx context.Context, url string) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{config: config, cursors: cursors{at: map[model.ID]cursor{}}}
-	e.commits, e.writes, e.readers = e.Pool(commitConnections), e.Pool(writeConnections), e.Pool(readConnections)
+	e.commits, e.writes, e.readers = e.pool(commitConnections), e.pool(writeConnections), e.pool(readConnections)
 	if err := e.install(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening PostgreSQL: %w", err), e.Close())
 	}
@@ -61,8 +61,8 @@ func (e *Engine) Write(ctx context.Context, fn func(*sql.Tx) error) error {
 			return err
 		}
 		defer tx.Rollback() //nolint:errcheck // after Commit there is nothing to roll back
-		if err := e.SetClock(func() (now int64, err error) {
-			err = tx.QueryRowContext(ctx, `SELECT `+safeguards+`, `+NowMicros).Scan(new(any), new(any), &now)
+		if err := e.setClock(func() (now int64, err error) {
+			err = tx.QueryRowContext(ctx, `SELECT `+safeguards+`, `+nowMicros).Scan(new(any), new(any), &now)
 			return now, err
 		}); err != nil {
 			return err
@@ -90,14 +90,14 @@ func keysOf(ids []model.ID) []int64 {
 	return slices.Compact(keys)
 }
 
-// NowMicros is SQL for the database's time, in Unix microseconds.
-const NowMicros = `(date_part('epoch', clock_timestamp()) * 1e6)::bigint`
+// nowMicros is SQL for the database's time, in Unix microseconds.
+const nowMicros = `(date_part('epoch', clock_timestamp()) * 1e6)::bigint`
 
 // Now implements store.Engine.
 func (e *Engine) Now() time.Time { return time.Now().Add(time.Duration(e.ahead.Load())) }
 
-// SetClock runs a query that gives NowMicros, and corrects Now by as much as that proves it wrong.
-func (e *Engine) SetClock(query func() (int64, error)) error {
+// setClock runs a query that gives nowMicros, and corrects Now by as much as that proves it wrong.
+func (e *Engine) setClock(query func() (int64, error)) error {
 	sent := time.Now()
 	micros, err := query()
 	if err == nil {

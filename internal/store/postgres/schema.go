@@ -17,6 +17,8 @@ import (
 var (
 	//go:embed tuning.sql
 	tuning string
+	//go:embed cluster.sql
+	clusterSchema string
 	//go:embed batch.sql
 	batchSQL string
 )
@@ -36,7 +38,7 @@ const installLock model.ID = 2
 var functions, functionPrefix = func() (string, string) {
 	epoch := model.ID(0).Time()
 	text := strings.NewReplacer(
-		"{safeguards}", safeguards, "{lock all}", lockAll, "{micros}", NowMicros,
+		"{safeguards}", safeguards, "{lock all}", lockAll, "{micros}", nowMicros,
 		"{now}", `floor(date_part('epoch', clock_timestamp()) * 1000)::bigint`,
 		"{never}", strconv.FormatInt(store.Never, 10),
 		"{time of lease}", fmt.Sprintf("lease / %d + %d", model.FirstIDAt(epoch.Add(time.Millisecond)), epoch.UnixMilli()),
@@ -75,7 +77,7 @@ var types = strings.NewReplacer(" INTEGER", " BIGINT", " BLOB", " BYTEA", " TEXT
 // Translate implements store.Engine.
 func (*Engine) Translate(statement string) string {
 	if strings.Contains(statement, "CREATE TABLE queue ") {
-		return types.Replace(statement) + tuning
+		return types.Replace(statement) + tuning + clusterSchema
 	}
 	return types.Replace(statement)
 }
