@@ -34,7 +34,7 @@ func (a *API) hook(w http.ResponseWriter, r *http.Request) {
 	}
 
 	reply, receipt, err := a.Intake.Hook(r.Context(), source, signature.Request{
-		Method: r.Method, URL: a.publicURL(r), Header: r.Header,
+		Method: r.Method, URL: a.Catalog.Settings().BaseURL(r) + r.URL.RequestURI(), Header: r.Header,
 		Body: payload.New(raw, r.Header.Get("Content-Type"), r.Header.Get("Content-Encoding"), source.BodyLimit),
 	})
 	if err != nil {
@@ -48,15 +48,4 @@ func (a *API) hook(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Hooklab-Duplicate", "true")
 	}
 	reply.Write(w)
-}
-
-// publicURL is the URL that the sender used, as far as that can be known behind a proxy.
-func (a *API) publicURL(r *http.Request) string {
-	base := a.Catalog.Settings().PublicURL
-	if base == "" {
-		if base = "http://" + r.Host; r.TLS != nil {
-			base = "https://" + r.Host
-		}
-	}
-	return base + r.URL.RequestURI()
 }

@@ -19,6 +19,7 @@ const managementRoot = "/api/v1/"
 var operationGroups = []func(*management){
 	(*management).tenants,
 	(*management).tokens,
+	(*management).portal,
 	(*management).resources,
 	(*management).contracts,
 	(*management).events,

@@ -48,6 +48,7 @@ type request struct {
 	Status int
 	// Param gives a value from the path.
 	Param func(name string) string
+	raw   *http.Request
 }
 
 type requestKey struct{}
@@ -105,7 +106,7 @@ func register[Q, R any](m *management, op operation, handle func(*request, Q) (*
 func (m *management) admit(op operation) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		raw, w := humago.Unwrap(ctx)
-		r := &request{Context: raw.Context(), Tenant: raw.PathValue("tenant"), Param: raw.PathValue}
+		r := &request{Context: raw.Context(), Tenant: raw.PathValue("tenant"), Param: raw.PathValue, raw: raw}
 		var err error
 		if r.Caller, err = m.authenticate(w, raw); err == nil && !op.AnyCaller {
 			err = m.service.Authorize(r.Caller, r.Tenant, op.Access)

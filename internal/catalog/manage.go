@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"context"
 	"time"
 
 	"github.com/hooklab/hooklab/internal/redact"
@@ -132,30 +131,4 @@ func (ch *change) setRouteFrom(c checker, r *resource, spec RouteSpec) {
 	if r.Source = ch.sourceID(r.tenant, spec.From); r.Source == 0 {
 		c.at("from").rejectf("there is no source %s", quote(spec.From))
 	}
-}
-
-// CreateEndpointWithRoutes makes an endpoint and routes to it, all or none.
-// It sets each route's To, and makes up the names that are left empty.
-func (c *Catalog) CreateEndpointWithRoutes(ctx context.Context, actor, tenant string, spec EndpointSpec, routes []RouteSpec) (EndpointView, error) {
-	spec.Name = cmp.Or(spec.Name, c.store.NextID().Text("ep_"))
-	addRoutes := func(ch *change, check checker, endpoint *resource) error {
-		named := map[string]bool{}
-		for i, route := range routes {
-			r := ch.create(RecordRoute, tenant, route.Name)
-			r.name = cmp.Or(r.name, r.id.Text("rt_"))
-			if named[r.name] || ch.find(RecordRoute, tenant, r.name) != nil {
-				return nameTaken(RecordRoute, r.name)
-			}
-			named[r.name] = true
-			route.Name, route.To = r.name, endpoint.name
-			r.Endpoint, r.Consumer = endpoint.id, endpoint.Consumer
-			ch.setRouteFrom(check.at("routes").item(i), r, route)
-			if err := ch.save(r, ""); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	view, _, err := c.ManageEndpoints().write(ctx, actor, request{mode: creating, tenant: tenant, body: encode(spec), also: addRoutes})
-	return view, err
 }

@@ -101,8 +101,9 @@ func (c *Catalog) identified(id model.ID) *entry {
 	return c.index.byID[id]
 }
 
-func (c *Catalog) holding(token string) *entry {
-	hash := secret.HashToken(token)
+func (c *Catalog) holding(token string) *entry { return c.holdingHash(secret.HashToken(token)) }
+
+func (c *Catalog) holdingHash(hash secret.Hash) *entry {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.index.tokenHolder(hash)

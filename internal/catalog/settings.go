@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -36,6 +37,17 @@ type Settings struct {
 
 	spec     SettingsSpec
 	defaults *Endpoint
+}
+
+// BaseURL is where the sender of a request reaches the gateway, as far as that can be known behind a proxy.
+func (s *Settings) BaseURL(r *http.Request) string {
+	switch {
+	case s.PublicURL != "":
+		return s.PublicURL
+	case r.TLS != nil:
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
 }
 
 func compileSettings(c checker, spec SettingsSpec, previous *Settings, guardOptions []guard.Option) *Settings {

@@ -53,6 +53,9 @@ func compileToken(r *resource, spec TokenSpec) *Token {
 // TokenByValue gives the role token that a caller presents, or nil.
 func (c *Catalog) TokenByValue(value string) *Token { return compiled[Token](c.holding(value)) }
 
+// TokenByHash is TokenByValue for a session or link, which keeps only the hash.
+func (c *Catalog) TokenByHash(hash secret.Hash) *Token { return compiled[Token](c.holdingHash(hash)) }
+
 // IssueToken makes a role token. The body is a TokenSpec.
 func (c *Catalog) IssueToken(ctx context.Context, actor, tenant string, body []byte) (IssuedToken, error) {
 	check := newChecker()

@@ -39,10 +39,14 @@ func (s *Service) content(ctx context.Context, event *model.Event, body model.ID
 	if body != event.ID {
 		contentType, encoding = "application/json", ""
 	}
+	return s.redacted(event, raw, contentType, encoding), int64(len(raw)), nil
+}
+
+func (s *Service) redacted(event *model.Event, raw []byte, contentType, encoding string) Content {
 	limit := max(payload.DefaultLimit, int64(len(raw)))
 	if source := s.o.Catalog.Source(event.Tenant, event.Source); source != nil {
 		limit = max(limit, source.BodyLimit)
 	}
 	view := s.o.Catalog.Settings().Redactor.Body(payload.New(raw, contentType, encoding, limit))
-	return Content{view.JSON, view.SHA256}, int64(len(raw)), nil
+	return Content{view.JSON, view.SHA256}
 }

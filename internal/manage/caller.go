@@ -1,11 +1,13 @@
 package manage
 
 import (
+	"crypto/subtle"
 	"fmt"
 	"net/http"
 
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/internal/secret"
 	"github.com/hooklab/hooklab/problem"
 )
 
@@ -18,6 +20,11 @@ type Caller struct {
 	Consumer string       `json:"consumer,omitempty" doc:"Set for one of the tenant's customers, who sees only its own endpoints and their deliveries."`
 	// Pulls is the endpoint that a pull token opens.
 	Pulls model.ID `json:"-"`
+	// NoSecrets marks a consumer whose link came from a token that may not read secrets.
+	NoSecrets bool `json:"-"`
+
+	// token is what a session or link made for the caller lasts no longer than.
+	token secret.Hash
 }
 
 // AdminCaller is the operator.
@@ -63,11 +70,8 @@ func (a Access) OrPuller() Access {
 func (s *Service) Authenticate(token string) (Caller, error) {
 	detail := "the request has no bearer token"
 	if token != "" {
-		if s.o.AdminToken.Matches(token) {
-			return AdminCaller(), nil
-		}
-		if t := s.o.Catalog.TokenByValue(token); t != nil {
-			return RoleCaller(t), nil
+		if c, ok := s.holder(secret.HashToken(token)); ok {
+			return c, nil
 		}
 		if e := s.o.Catalog.EndpointByToken(token); e != nil {
 			return Caller{Actor: "endpoint " + e.Name, Tenant: e.Tenant, Pulls: e.ID}, nil
@@ -78,6 +82,19 @@ func (s *Service) Authenticate(token string) (Caller, error) {
 	}
 	return Caller{}, problem.New(http.StatusUnauthorized, "unauthorized", detail,
 		"Send Authorization: Bearer and the admin token, or an owner's, developer's or viewer's.")
+}
+
+// holder finds the operator, or the holder of a role token that still works.
+func (s *Service) holder(token secret.Hash) (c Caller, ok bool) {
+	if subtle.ConstantTimeCompare(token[:], s.o.AdminToken[:]) == 1 {
+		c = AdminCaller()
+	} else if t := s.o.Catalog.TokenByHash(token); t != nil {
+		c = RoleCaller(t)
+	} else {
+		return c, false
+	}
+	c.token = token
+	return c, true
 }
 
 // Authorize refuses a caller who lacks some access to a tenant, which is "" for what only the

@@ -21,6 +21,11 @@ func (s *Service) Contracts(c Caller, tenant, source string, q ContractQuery) (L
 	})
 }
 
+// ContractsInForce gives the newest version of each of a tenant's contracts, by source and type.
+func (s *Service) ContractsInForce(c Caller, tenant string) ([]catalog.ContractView, error) {
+	return run(s, c, tenant, Viewer, func() ([]catalog.ContractView, error) { return s.o.Catalog.ContractsInForce(tenant) })
+}
+
 // AddContract registers the next version of a contract. The body is a catalog.NewContract.
 func (s *Service) AddContract(ctx context.Context, c Caller, tenant, source string, body []byte, force bool) (catalog.ContractView, error) {
 	return run(s, c, tenant, Developer, func() (catalog.ContractView, error) {

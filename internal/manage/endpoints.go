@@ -52,7 +52,7 @@ func (s *Service) TestEndpoint(ctx context.Context, c Caller, tenant, name strin
 
 // EndpointSecret gives the secret that an endpoint's deliveries are signed with, and audits that.
 func (s *Service) EndpointSecret(ctx context.Context, c Caller, tenant, name string) (catalog.SecretView, error) {
-	return run(s, c, tenant, Owner.OrConsumer(), func() (catalog.SecretView, error) {
+	return run(s, c, tenant, Access{Role: catalog.RoleOwner, Consumers: !c.NoSecrets}, func() (catalog.SecretView, error) {
 		return s.o.Catalog.EndpointSecret(ctx, c.Actor, tenant, c.Consumer, name)
 	})
 }

@@ -40,6 +40,7 @@ type EventQuery struct {
 	Consumer string           `query:"consumer"`
 	Type     string           `query:"type" doc:"An exact type, or a pattern such as order.*"`
 	Key      string           `query:"key" doc:"The sender's own id, or the Idempotency-Key."`
+	Search   string           `query:"q" doc:"Words that must all be in the event's id, type, key, source, consumer or redacted body, in any case."`
 	State    model.EventState `query:"state" enum:"accepted,rejected,erased"`
 }
 
@@ -50,11 +51,11 @@ func viewEvent(e model.Event) Event {
 // Events lists events.
 func (s *Service) Events(ctx context.Context, c Caller, tenant string, q EventQuery) (List[Event], error) {
 	return run(s, c, tenant, Viewer, func() (List[Event], error) {
-		span, err := q.span(map[string]string{"source": q.Source, "consumer": q.Consumer, "type": q.Type, "key": q.Key})
+		span, err := q.span(map[string]string{"source": q.Source, "consumer": q.Consumer, "type": q.Type, "key": q.Key, "q": q.Search})
 		if err = cmp.Or(err, oneOf("state", q.State, model.Accepted, model.Rejected, model.Erased)); err != nil {
 			return List[Event]{}, err
 		}
-		page, err := s.o.Store.Events(ctx, store.EventFilter{
+		page, err := s.search(ctx, q.Search, store.EventFilter{
 			Tenant: tenant, Source: q.Source, Consumer: q.Consumer, Key: q.Key, Type: q.Type, State: q.State,
 		}, span)
 		return listOf(page.Items, page.Next, viewEvent), err

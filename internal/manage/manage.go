@@ -44,6 +44,7 @@ type Service struct {
 	// Unexported, so that nobody who holds a Service can go round its rules.
 	o           Options
 	largeBodies chan struct{}
+	signInCode  atomic.Pointer[signInCode]
 	faultLogged atomic.Int64 // Unix nanoseconds
 }
 

@@ -75,3 +75,15 @@ func (s *Store) Original(ctx context.Context, key *Key) (*Original, error) {
 	}
 	return &original, err
 }
+
+// SmallBodies reads several bodies at once, each of at most SmallBody bytes. One that is gone is left out.
+func (s *Store) SmallBodies(ctx context.Context, ids []model.ID) (map[model.ID][]byte, error) {
+	bodies := make(map[model.ID][]byte, len(ids))
+	_, err := collect(ctx, s.read(), func(r *sql.Rows, id *model.ID) error {
+		var data []byte
+		err := r.Scan(id, &data)
+		bodies[*id] = data
+		return err
+	}, `SELECT id, data FROM bodies WHERE id IN `+idList(ids))
+	return bodies, err
+}

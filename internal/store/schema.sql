@@ -25,6 +25,12 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_by_tenant ON audit (tenant, id);
 
+-- A console session is a sealed cookie. These were signed out of before they expired.
+CREATE TABLE ended_sessions (
+    id         INTEGER PRIMARY KEY,
+    expires_at INTEGER NOT NULL
+);
+
 CREATE TABLE events (
     id          INTEGER PRIMARY KEY,
     tenant      TEXT NOT NULL,
