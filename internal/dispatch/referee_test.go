@@ -190,8 +190,8 @@ func (g *gateWatch) request(e *catalog.Endpoint) (end func()) {
 	if g.open[e.Name]++; g.open[e.Name] > e.Concurrency {
 		g.foulf("%s has %d requests open", e.Name, g.open[e.Name])
 	}
-	starts := append(g.starts[e.Name], time.Now())
-	g.starts[e.Name] = starts
+	g.starts[e.Name] = append(g.starts[e.Name], time.Now())
+	starts := g.starts[e.Name]
 	if n := 2; e.Rate > 0 && len(starts) > n && time.Since(starts[len(starts)-1-n]).Seconds() < float64(n)/e.Rate-0.011 {
 		g.foulf("%s is over its rate", e.Name)
 	}

@@ -158,10 +158,10 @@ func (s *simulation) commit(ctx context.Context, n *simulatedNode, b *store.Batc
 		stale := *b
 		stale.Claims, stale.Accepts, b = nil, nil, &stale
 	}
-	switch {
-	case fault == 1 || fault == 2:
+	switch fault {
+	case 1, 2:
 		return errInjected
-	case fault == 3 || fault == 4:
+	case 3, 4:
 		return fmt.Errorf("%w: %w", store.ErrRefused, errInjected)
 	}
 	if err := s.judgeCommit(b, func() error { return s.apply(ctx, b) }); err != nil || dead || fault == 5 || fault == 6 {

@@ -1,0 +1,68 @@
+# docs/development.md describes these targets.
+
+# The packages that use no network, disk or clock. Their tests also run as WebAssembly.
+PURE := ./payload/... ./pipeline/... ./problem/... ./signature/... ./stomp/frame ./stomp/session \
+	$(addprefix ./internal/,cloudevent contract doctor gate redact report retry)
+
+TESTFLAGS ?=
+ifdef RACE
+# SQLite is C translated to Go, each connection with memory of its own. Watching it would only cost time.
+TESTFLAGS += -race -gcflags=github.com/ncruces/go-sqlite3-wasm/...=-race=false
+endif
+
+tool = "$$(go -C "$(CURDIR)/tools" tool -n $(1))"
+
+.PHONY: build test test-deps test-wasm test-quickstart fmt-check vet lint tidy tidy-check api api-check cross doctor-page bench
+
+build:
+	go build -o bin/ ./cmd/hooklab
+
+test: test-deps
+	go test -tags services -vet=off -count=1 $(TESTFLAGS) ./...
+	go -C test test -tags services -vet=off -count=1 $(TESTFLAGS) ./...
+
+test-deps:
+	@scripts/install-test-deps
+
+# Go's Wasm runtime has room for only a small environment.
+test-wasm: test-deps
+	GOOS=js GOARCH=wasm go test -vet=off -count=1 -exec "env -i 'PATH=$$PATH' '$$(go env GOROOT)/lib/wasm/go_js_wasm_exec'" $(PURE)
+	wazero=$(call tool,wazero) && PATH="$${wazero%/*}:$$PATH" GOWASIRUNTIME=wazero \
+		GOOS=wasip1 GOARCH=wasm go test -vet=off -count=1 -exec "'$$(go env GOROOT)/lib/wasm/go_wasip1_wasm_exec'" $(PURE)
+
+test-quickstart:
+	scripts/test-quickstart
+
+fmt-check:
+	@diff=$$(gofmt -d . 2>&1); [ -z "$$diff" ] || { echo "$$diff"; exit 1; }
+
+vet:
+	go vet -tags services ./...
+	go -C test vet -tags services ./...
+
+lint:
+	$(call tool,golangci-lint) run ./...
+	cd test && $(call tool,golangci-lint) run ./...
+
+tidy:
+	for module in . test tools; do go -C $$module mod tidy || exit; done
+
+tidy-check:
+	for module in . test tools; do go -C $$module mod tidy -diff || exit; done
+
+api:
+	$(call tool,listapi) > tools/listapi/api.txt
+
+api-check:
+	@$(call tool,listapi) | diff -u tools/listapi/api.txt - || { echo "The public API changed. If you mean it, run: make api"; exit 1; }
+
+cross:
+	go build ./...
+	GOOS=darwin GOARCH=arm64 go build ./...
+	GOOS=windows GOARCH=amd64 go build ./...
+
+doctor-page:
+	go run ./internal/doctor/mkpage dist/doctor.html
+
+bench:
+	go run ./bench $(ARGS)
