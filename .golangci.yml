@@ -58,6 +58,7 @@ linters:
           allow:
             - github.com/hooklab/hooklab/internal/store
             - github.com/hooklab/hooklab/internal/model
+            - github.com/hooklab/hooklab/internal/tally
         foundations:
           list-mode: lax
           files: ["${base-path}/internal/guard/**", "${base-path}/internal/secret/**", "${base-path}/internal/model/**", "!$test"]

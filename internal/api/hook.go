@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/hooklab/hooklab/internal/intake"
 	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/payload"
 	"github.com/hooklab/hooklab/problem"
@@ -18,8 +19,8 @@ func (a *API) hook(w http.ResponseWriter, r *http.Request) {
 		verifier = source.Verifier(time.Now())
 	}
 	if verifier == nil {
-		problem.New(http.StatusNotFound, "source_not_found", "no source takes webhooks at this path",
-			"Post to /hooks/{source} or /hooks/{tenant}/{source}. An application posts to /api/v1/publish/{type}.").Write(w)
+		a.refuse(w, a.Intake.Refuse(intake.Refusal{}, problem.New(http.StatusNotFound, "source_not_found", "no source takes webhooks at this path",
+			"Post to /hooks/{source} or /hooks/{tenant}/{source}. An application posts to /api/v1/publish/{type}.")))
 		return
 	}
 	if r.Method != http.MethodPost && (r.Method != http.MethodGet || !verifier.AllowsGET()) {
@@ -29,7 +30,7 @@ func (a *API) hook(w http.ResponseWriter, r *http.Request) {
 	raw, room, err := a.bodies.read(w, r, source.BodyLimit)
 	defer room.release()
 	if err != nil {
-		a.refuse(w, err)
+		a.refuse(w, a.Intake.Refuse(intake.Refusal{Source: source, Size: r.ContentLength}, err))
 		return
 	}
 

@@ -24,6 +24,7 @@ var operationGroups = []func(*management){
 	(*management).contracts,
 	(*management).events,
 	(*management).deliveries,
+	(*management).monitoring,
 }
 
 // management serves the operations that need a token of the operator or of a tenant.

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/hooklab/hooklab/internal/intake"
 	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/problem"
 )
@@ -18,14 +19,14 @@ func (a *API) publish(w http.ResponseWriter, r *http.Request) {
 	source := a.Catalog.SourceByToken(bearerToken(r.Header.Get("Authorization")))
 	if source == nil {
 		w.Header().Set("WWW-Authenticate", "Bearer")
-		problem.New(http.StatusUnauthorized, "unauthorized", "the request has no token of an application source",
-			"Send Authorization: Bearer and the token of a source of type application. Admin and role tokens do not publish.").Write(w)
+		a.refuse(w, a.Intake.Refuse(intake.Refusal{}, problem.New(http.StatusUnauthorized, "unauthorized", "the request has no token of an application source",
+			"Send Authorization: Bearer and the token of a source of type application. Admin and role tokens do not publish.")))
 		return
 	}
 	raw, room, err := a.bodies.read(w, r, source.BodyLimit)
 	defer room.release()
 	if err != nil {
-		a.refuse(w, err)
+		a.refuse(w, a.Intake.Refuse(intake.Refusal{Source: source, Size: r.ContentLength}, err))
 		return
 	}
 	receipt, err := a.Intake.Publish(r.Context(), source, r.PathValue("type"), r.Header, raw)

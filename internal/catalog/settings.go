@@ -20,8 +20,15 @@ type SettingsSpec struct {
 	EndpointDefaults DeliverySpec `json:"endpoint_defaults,omitzero"`
 	Redact           []string     `json:"redact,omitempty"`
 	Retention        Duration     `json:"retention,omitempty"`
+	Alerts           AlertSpec    `json:"alerts,omitzero"`
 	// The default tenant's.
 	TenantSettings
+}
+
+// AlertSpec says when alerts start and end.
+type AlertSpec struct {
+	BacklogAge   Duration `json:"backlog_age,omitempty"`
+	RefusalQuiet Duration `json:"refusal_quiet,omitempty"`
 }
 
 // Settings is a SettingsSpec, compiled.
@@ -34,6 +41,8 @@ type Settings struct {
 	Guard     *guard.Guard
 	Redactor  *redact.Redactor
 	Retention time.Duration
+	// BacklogAge is how old a backlog gets before an alert. RefusalQuiet is how long without a refusal ends one.
+	BacklogAge, RefusalQuiet time.Duration
 
 	spec     SettingsSpec
 	defaults *Endpoint
@@ -59,6 +68,8 @@ func compileSettings(c checker, spec SettingsSpec, previous *Settings, guardOpti
 		spec:      spec,
 		defaults:  compileDefaults(c.at("endpoint_defaults"), spec.EndpointDefaults),
 	}
+	s.BacklogAge = c.at("alerts").at("backlog_age").duration(spec.Alerts.BacklogAge, 15*time.Minute, "100ms", "365d")
+	s.RefusalQuiet = c.at("alerts").at("refusal_quiet").duration(spec.Alerts.RefusalQuiet, 15*time.Minute, "100ms", "7d")
 	if previous != nil && previous.spec.AllowHTTP == spec.AllowHTTP && slices.Equal(previous.spec.AllowNetworks, spec.AllowNetworks) {
 		s.Guard = previous.Guard
 	}

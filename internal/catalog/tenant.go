@@ -32,6 +32,7 @@ type Quota struct{ EventsPerHour, BytesPerHour, Backlog int64 }
 
 // Tenant owns sources, endpoints and routes.
 type Tenant struct {
+	ID    model.ID
 	Name  string
 	Quota Quota
 	// PortalOrigins are safe to write into a Content-Security-Policy.
@@ -41,7 +42,7 @@ type Tenant struct {
 }
 
 func compileTenant(c checker, r *resource, spec TenantSpec, settings *Settings) *Tenant {
-	t := &Tenant{Name: r.name, alerts: alertSource(r.id, r.name)}
+	t := &Tenant{ID: r.id, Name: r.name, alerts: alertSource(r.id, r.name)}
 	t.overlay(c, spec.TenantSettings)
 	if t.Name == model.DefaultTenant {
 		t.overlay(c, settings.spec.TenantSettings)

@@ -15,11 +15,13 @@ import (
 func (in *Intake) Hook(ctx context.Context, source *catalog.Source, r signature.Request) (signature.Reply, Receipt, error) {
 	now := time.Now()
 	verified, err := source.Verifier(now).Verify(r, now)
-	if err != nil || verified.Handshake {
-		return verified.Reply, Receipt{}, err
-	}
-	if source.Paused {
-		return signature.Reply{}, Receipt{}, paused()
+	switch {
+	case err != nil:
+		return verified.Reply, Receipt{}, in.Refuse(Refusal{Source: source, Body: r.Body.Raw, Unverified: new(r)}, err)
+	case verified.Handshake:
+		return verified.Reply, Receipt{}, nil
+	case source.Paused:
+		return signature.Reply{}, Receipt{}, in.Refuse(Refusal{Source: source, Body: r.Body.Raw}, paused())
 	}
 	s := Submission{
 		Source: source, Consumer: source.Consumer, Type: verified.Type, Key: verified.ID,

@@ -30,6 +30,7 @@ type Intake struct {
 	Store     *store.Store
 	Committer Committer
 	Quotas    *quota.Keeper
+	Observers []Observer
 }
 
 // Submission is an event whose sender has been authenticated.
@@ -58,6 +59,16 @@ type Receipt struct {
 
 // Submit takes an event in. Its errors are problems; after any but a 503, nothing was stored.
 func (in *Intake) Submit(ctx context.Context, s Submission) (Receipt, error) {
+	receipt, err := in.submit(ctx, s)
+	if receipt.Duplicate {
+		for _, o := range in.Observers {
+			o.Repeated(s.Source)
+		}
+	}
+	return receipt, in.Refuse(Refusal{Source: s.Source, Body: s.Body.Raw}, err)
+}
+
+func (in *Intake) submit(ctx context.Context, s Submission) (receipt Receipt, _ error) {
 	if err := pipeline.CheckType(s.Type); err != nil {
 		return Receipt{}, err
 	}
@@ -69,6 +80,11 @@ func (in *Intake) Submit(ctx context.Context, s Submission) (Receipt, error) {
 	}
 	if err != nil && keeps(s.Source, err) {
 		a.Event.State, a.Event.Refusal = model.Rejected, err.Error()
+		defer func() {
+			if receipt.Rejected {
+				_ = in.Refuse(Refusal{Source: s.Source, Body: s.Body.Raw}, err)
+			}
+		}()
 	} else if err != nil {
 		return in.duplicateOr(ctx, a.Key, err)
 	}
@@ -91,6 +107,9 @@ func (in *Intake) commit(a *store.Accept) (Receipt, error) {
 		return Receipt{}, erased()
 	case a.Original != nil:
 		return repeat(a.Key, a.Original)
+	}
+	for _, o := range in.Observers {
+		o.Stored(a)
 	}
 	return Receipt{EventID: a.Event.ID, Rejected: a.Event.State == model.Rejected && !a.Replay, Deliveries: len(a.Jobs)}, nil
 }

@@ -15,12 +15,20 @@ import (
 
 // Publish takes in an event from an application. Only a CloudEvent may lack its type or an Idempotency-Key.
 func (in *Intake) Publish(ctx context.Context, source *catalog.Source, eventType string, header http.Header, raw []byte) (Receipt, error) {
+	s, err := published(source, eventType, header, raw)
+	if err != nil {
+		return Receipt{}, in.Refuse(Refusal{Source: source, Body: raw}, err)
+	}
+	return in.Submit(ctx, s)
+}
+
+func published(source *catalog.Source, eventType string, header http.Header, raw []byte) (Submission, error) {
 	if source.Paused {
-		return Receipt{}, paused()
+		return Submission{}, paused()
 	}
 	consumer, err := publishedConsumer(source, header)
 	if err != nil {
-		return Receipt{}, err
+		return Submission{}, err
 	}
 	s := Submission{
 		Source: source, Consumer: consumer, Type: eventType, Key: header.Get("Idempotency-Key"), Header: header,
@@ -29,7 +37,7 @@ func (in *Intake) Publish(ctx context.Context, source *catalog.Source, eventType
 	s.SameBytes = s.Key != ""
 	event, err := cloudevent.Parse(header, s.Body)
 	if err != nil {
-		return Receipt{}, err
+		return Submission{}, err
 	}
 	if event != nil {
 		s.adopt(event)
@@ -51,10 +59,7 @@ func (in *Intake) Publish(ctx context.Context, source *catalog.Source, eventType
 		err = problem.New(http.StatusUnprocessableEntity, "invalid_cloudevent", "the CloudEvent's type is not the one in the URL",
 			"Make them the same, or post to /api/v1/publish.")
 	}
-	if err != nil {
-		return Receipt{}, err
-	}
-	return in.Submit(ctx, s)
+	return s, err
 }
 
 func publishedConsumer(source *catalog.Source, header http.Header) (string, error) {

@@ -18,6 +18,7 @@ import (
 	"github.com/hooklab/hooklab/internal/dispatch"
 	"github.com/hooklab/hooklab/internal/intake"
 	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/internal/monitor"
 	"github.com/hooklab/hooklab/internal/secret"
 	"github.com/hooklab/hooklab/internal/store"
 	"github.com/hooklab/hooklab/problem"
@@ -35,6 +36,7 @@ type Options struct {
 	Store      *store.Store
 	Intake     *intake.Intake
 	Dispatcher *dispatch.Dispatcher
+	Monitor    *monitor.Monitor
 	AdminToken secret.Hash
 	Log        *slog.Logger
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/hooklab/hooklab/internal/guard"
 	"github.com/hooklab/hooklab/internal/intake"
 	"github.com/hooklab/hooklab/internal/manage"
+	"github.com/hooklab/hooklab/internal/monitor"
 	"github.com/hooklab/hooklab/internal/quota"
 	"github.com/hooklab/hooklab/internal/store"
 )
@@ -49,11 +50,12 @@ type Server struct {
 	Catalog    *catalog.Catalog
 	Dispatcher *dispatch.Dispatcher
 	Intake     *intake.Intake
+	Monitor    *monitor.Monitor
 	Service    *manage.Service
 	Admin      Admin
 
 	options  Options
-	node     *cluster.Node // nil on SQLite
+	node     *cluster.Node                   // nil on SQLite
 	settings atomic.Pointer[catalog.Catalog] // for the log, which starts before the catalog
 	listener net.Listener
 	failed   chan error
@@ -74,8 +76,10 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 		s.openDatabase,
 		s.listen,
 		func(ctx context.Context) error { return s.applyConfig(ctx, file) },
+		s.makeMonitor,
 		s.startDispatcher,
 		s.followCluster,
+		s.startMonitor,
 		s.serveHTTP,
 	} {
 		if err := start(ctx); err != nil {
@@ -140,14 +144,15 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 	s.Dispatcher, err = dispatch.Start(ctx, dispatch.Options{
 		Store: s.Store, Catalog: s.Catalog, Log: s.Log, Lease: s.options.Lease, Cluster: s.others(),
 		Senders:   map[catalog.Kind]dispatch.Sender{catalog.KindHTTP: sender},
-		Observers: append([]dispatch.Observer{deliveryLog{s.Log}}, s.options.Observers...),
+		Observers: append([]dispatch.Observer{deliveryLog{s.Log}, s.Monitor}, s.options.Observers...),
 	})
 	if err != nil {
 		return err
 	}
 	s.Intake = &intake.Intake{Catalog: s.Catalog, Store: s.Store, Committer: s.Dispatcher, Quotas: quota.New(s.Store)}
+	s.Intake.Observers = []intake.Observer{s.Monitor}
 	s.Service = manage.New(manage.Options{
-		Catalog: s.Catalog, Store: s.Store, Intake: s.Intake, Dispatcher: s.Dispatcher, AdminToken: s.Admin.Token, Log: s.Log,
+		Catalog: s.Catalog, Store: s.Store, Intake: s.Intake, Dispatcher: s.Dispatcher, Monitor: s.Monitor, AdminToken: s.Admin.Token, Log: s.Log,
 	})
 	s.onStop(func(ctx context.Context) error {
 		s.Dispatcher.Stop(ctx)

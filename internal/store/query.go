@@ -94,7 +94,7 @@ func first[T any](items []T, err error) (T, error) {
 }
 
 // idList writes ids for IN. The databases have no list parameter in common.
-func idList(ids []model.ID) string {
+func idList[T ~int64](ids []T) string {
 	if len(ids) == 0 {
 		return "(NULL)"
 	}

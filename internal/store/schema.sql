@@ -134,3 +134,48 @@ CREATE TABLE quota_usage (
     bytes   INTEGER NOT NULL,
     PRIMARY KEY (tenant, minute, process)
 ) WITHOUT ROWID;
+
+-- What a tenant or endpoint, the subject, did in the span that starts at a time. See tally.Tally.
+CREATE TABLE tallies (
+    span    INTEGER NOT NULL,
+    at      INTEGER NOT NULL,
+    subject INTEGER NOT NULL,
+    data    BLOB NOT NULL,
+    PRIMARY KEY (span, at, subject)
+) WITHOUT ROWID;
+
+-- An alert stays until its end has been announced. told counts its announcements.
+CREATE TABLE alerts (
+    id       INTEGER PRIMARY KEY,
+    tenant   TEXT NOT NULL,
+    kind     TEXT NOT NULL,
+    subject  INTEGER NOT NULL,
+    name     TEXT NOT NULL,
+    consumer TEXT NOT NULL,
+    cause    TEXT NOT NULL,
+    silent   BOOLEAN NOT NULL,
+    since    INTEGER NOT NULL,
+    ended_at INTEGER,
+    told     INTEGER NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX alerts_open ON alerts (subject, kind) WHERE ended_at IS NULL;
+CREATE INDEX alerts_by_tenant ON alerts (tenant, id);
+CREATE INDEX alerts_untold ON alerts (id) WHERE told = 0 OR ended_at IS NOT NULL;
+
+-- A source's last few refusals of each code. See store.Refusal.
+CREATE TABLE refusals (
+    source_id      INTEGER NOT NULL,
+    code           TEXT NOT NULL,
+    id             INTEGER NOT NULL,
+    last_at        INTEGER NOT NULL,
+    count          INTEGER NOT NULL,
+    status         INTEGER NOT NULL,
+    detail         TEXT NOT NULL,
+    fix            TEXT NOT NULL,
+    size           INTEGER NOT NULL,
+    digest         TEXT NOT NULL,
+    finding_code   TEXT NOT NULL,
+    finding_detail TEXT NOT NULL,
+    finding_fix    TEXT NOT NULL,
+    PRIMARY KEY (source_id, code, id)
+);
