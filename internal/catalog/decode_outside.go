@@ -3,11 +3,12 @@ package catalog
 import (
 	"encoding/json"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/hooklab/hooklab/internal/redact"
 )
 
 func splitIndirect(key string) (name, suffix string) {
@@ -61,8 +62,6 @@ func (d decoder) fetch(c checker, reference gjson.Result, suffix string) string 
 	return value
 }
 
-var credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|token|secret|password|api.?key`)
-
 func (d decoder) decodeHeaders(c checker, from gjson.Result, into *map[string]string, suffix string) {
 	if !from.IsObject() {
 		c.failf("must map each header's name to a variable or a file")
@@ -83,7 +82,7 @@ func (d decoder) decodeHeaders(c checker, from gjson.Result, into *map[string]st
 			at.failf("is given twice")
 		case suffix != "":
 			(*into)[name] = d.fetch(at, value, suffix)
-		case d.outside != nil && credentialHeader.MatchString(name):
+		case d.outside != nil && redact.IsCredential(name):
 			at.failf("a secret is never written in the file: put this header under headers_env or headers_file")
 		default:
 			var text string

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/hooklab/hooklab/internal/redact"
 	"github.com/hooklab/hooklab/signature"
 )
 
@@ -58,7 +59,7 @@ func compileDefaults(c checker, spec DeliverySpec) *Endpoint {
 	e := &Endpoint{Timeout: 15 * time.Second, Concurrency: defaultConcurrency, Retry: defaultRetry}
 	e.overlay(c, spec)
 	for _, header := range e.Headers {
-		if credentialHeader.MatchString(header.Name) {
+		if redact.IsCredential(header.Name) {
 			c.at("headers").rejectf("%s would go to every endpoint, customers' too: set it on the endpoints that need it", header.Name)
 		}
 	}

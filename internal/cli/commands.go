@@ -19,5 +19,14 @@ func commands() []*cobra.Command {
 		deliveriesCommand(),
 		retryCommand(),
 		replayCommand(),
+		publishCommand(),
+		sourcesCommand(),
+		endpointsCommand(),
+		routesCommand(),
+		tenantsCommand(),
+		tokensCommand(),
+		auditCommand(),
+		whoamiCommand(),
+		rotateKeyCommand(),
 	}
 }

@@ -20,18 +20,19 @@ const contractFileHelp = `A contract file is a JSON Schema, or the JSON that the
 {"schema": {…}, "headers": ["X-Trace"], "max_bytes": "64KiB"}.`
 
 func contractCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "contract", Short: "Check events and schema changes against contracts, offline"}
+	cmd := &cobra.Command{Use: "contract", Aliases: []string{"contracts"}, Short: "Check events and schema changes offline, and register contracts"}
 	cmd.AddCommand(contractCheckCommand(), contractDiffCommand())
+	cmd.AddCommand(contractVersionCommands()...)
 	return cmd
 }
 
 // readContract gives a file's Spec and its compiled form.
 func readContract(path string) (spec contract.Spec, compiled *contract.Contract, err error) {
-	text, err := os.ReadFile(path)
+	version, err := readContractVersion(path)
 	if err != nil {
 		return spec, nil, err
 	}
-	if spec, err = parseContract(bytes.TrimPrefix(text, []byte("\uFEFF"))); err == nil {
+	if spec, err = version.Rules(); err == nil {
 		compiled, err = contract.Compile(spec)
 	}
 	if err != nil {
@@ -40,16 +41,22 @@ func readContract(path string) (spec contract.Spec, compiled *contract.Contract,
 	return spec, compiled, err
 }
 
-func parseContract(text []byte) (contract.Spec, error) {
+func readContractVersion(path string) (version catalog.ContractSpec, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return version, err
+	}
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	has := func(field string) bool { return payload.Parse(text).Child(payload.Step{Key: field}).Exists() }
-	if !has("schema") && !has("headers") && !has("max_bytes") { // none is a JSON Schema keyword
-		return contract.Spec{Schema: text}, payload.Validate(text)
+	if has("schema") || has("headers") || has("max_bytes") { // none is a JSON Schema keyword
+		err = json.Unmarshal(text, &version)
+	} else {
+		version.Schema, err = text, payload.Validate(text)
 	}
-	var version catalog.ContractSpec
-	if err := json.Unmarshal(text, &version); err != nil {
-		return contract.Spec{}, err
+	if err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
 	}
-	return version.Rules()
+	return version, err
 }
 
 // printContractVerdict prints a line for a good result, or one for each mistake of a bad one.

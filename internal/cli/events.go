@@ -40,6 +40,7 @@ func eventsCommand() *cobra.Command {
 		path: "events", columns: []string{"id", "received_at", "source", "consumer", "type", "state", "size"},
 		filters: []filter{
 			sourceFilter, consumerFilter, typeFilter, {name: "key", usage: "only with this Idempotency-Key, or this id of the sender's"},
+			{name: "q", usage: "only with these words in the id, type, key, source, consumer or redacted body"},
 			{"state", "only those that are", []string{"accepted", "rejected", "erased"}},
 		},
 	}, "events", "List and read a gateway's events",

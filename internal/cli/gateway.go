@@ -43,10 +43,11 @@ type gateway struct {
 	url, token, tenant string
 }
 
-// remote makes cmd a command that talks to a running gateway, with --url, --tenant and --json.
+// remote makes cmd a command that talks to a running gateway, with --url, --token-env, --tenant and --json.
 func remote(cmd *cobra.Command, run func(g *gateway, args []string) error) *cobra.Command {
 	flags := cmd.Flags()
-	flags.String("url", "", "the gateway's `URL` (default $"+urlVariable+", or the local gateway); the token is $"+tokenVariable)
+	flags.String("url", "", "the gateway's `URL` (default $"+urlVariable+", or the local gateway)")
+	flags.String("token-env", tokenVariable, "the `variable` that holds the token")
 	flags.String("tenant", "", "the tenant's `name` (default $"+tenantVariable+", or the token's own, or default)")
 	flags.Bool("json", false, "print JSON, for scripts")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -64,19 +65,21 @@ func connect(cmd *cobra.Command) (*gateway, error) {
 	g := &gateway{
 		printer: printer{cmd.OutOrStdout(), cmd.ErrOrStderr(), flag("json") == "true"}, ctx: cmd.Context(),
 		url:    strings.TrimRight(strings.TrimSpace(cmp.Or(flag("url"), os.Getenv(urlVariable))), "/"),
-		token:  strings.TrimSpace(os.Getenv(tokenVariable)),
+		token:  strings.TrimSpace(os.Getenv(flag("token-env"))),
 		tenant: cmp.Or(flag("tenant"), os.Getenv(tenantVariable)),
 	}
 	// The admin token goes unasked only to the gateway that `hooklab serve` would start here.
 	if g.url == "" {
 		g.url = "http://" + cmp.Or(os.Getenv("HOOKLAB_LISTEN"), defaultListen)
-		g.token = cmp.Or(g.token, localAdminToken())
+		if g.token == "" && !cmd.Flag("token-env").Changed {
+			g.token = localAdminToken()
+		}
 	}
 	if u, err := url.Parse(g.url); err != nil || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, usagef("--url or %s must be the gateway's address, such as https://hooks.example.com", urlVariable)
 	}
 	if g.token == "" {
-		return nil, usagef("set %s to a token of the gateway at %s", tokenVariable, g.url)
+		return nil, usagef("set %s, or the variable that --token-env names, to a token of the gateway at %s", tokenVariable, g.url)
 	}
 	return g, nil
 }

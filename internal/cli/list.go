@@ -53,6 +53,10 @@ func (l listing) command(cmd *cobra.Command) *cobra.Command {
 		query := url.Values{}
 		for _, f := range filters {
 			value := cmd.Flag(f.name).Value.String()
+			// An unset variable would otherwise widen the list to everyone's.
+			if value == "" && f.name != "cursor" && flags.Changed(f.name) {
+				return usagef("--%s is empty", f.name)
+			}
 			if value != "" && (f.name == "since" || f.name == "until") {
 				if value, err = timeFlag(f.name, value); err != nil {
 					return err

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -47,6 +48,11 @@ func (r *Redactor) Sensitive(name string) bool {
 	name = normalize(name)
 	return slices.ContainsFunc(r.words, func(word string) bool { return strings.Contains(name, word) })
 }
+
+var credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|token|secret|password|api.?key`)
+
+// IsCredential reports whether a header's name says that its value is a secret.
+func IsCredential(header string) bool { return credentialHeader.MatchString(header) }
 
 // View is what may be shown of a body.
 type View struct {
