@@ -193,6 +193,7 @@ func TestEveryErrorIsAProblemThatRepeatsNoValue(t *testing.T) {
 			{get, "deliveries?state=hidden", "", 422, "invalid_parameter"},
 			{get, "deliveries?event_id=hidden", "", 422, "invalid_parameter"},
 			{get, "events?limit=hidden", "", 422, "invalid_parameter"},
+			{get, "deliveries?stat=hidden", "", 422, "invalid_parameter"},
 			{get, "events?limit=0", "", 422, "invalid_parameter"},
 			{get, "events?since=hidden", "", 422, "invalid_parameter"},
 			{get, "events?cursor=hidden", "", 422, "invalid_parameter"},

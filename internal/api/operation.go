@@ -90,6 +90,8 @@ func addEmpty(m *management, op operation, handle func(r *request) error) {
 
 func register[Q, R any](m *management, op operation, handle func(*request, Q) (*R, error)) {
 	described := m.describe(op)
+	// A misspelt filter would otherwise give the whole list.
+	described.RejectUnknownQueryParameters = reflect.TypeFor[Q]().NumField() > 0
 	described.Middlewares = huma.Middlewares{m.admit(op)}
 	m.methods[described.Path] = append(m.methods[described.Path], described.Method)
 	huma.Register(m.huma, described, func(ctx context.Context, query *Q) (*R, error) {
