@@ -75,7 +75,9 @@ func (d *Dispatcher) send(t *task) Reply {
 	if err != nil {
 		return Reply{Err: err}
 	}
-	return d.Senders[t.endpoint.Kind].Send(d.sending, m)
+	reply := d.Senders[t.endpoint.Kind].Send(d.sending, m)
+	reply.Body, reply.Location = m.withoutCredentials(reply.Body), string(m.withoutCredentials([]byte(reply.Location)))
+	return reply
 }
 
 // Judge decides what a reply means for a job, whose counts it updates, and for its endpoint's circuit.

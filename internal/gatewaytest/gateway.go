@@ -24,6 +24,7 @@ const Patience = 30 * time.Second
 // The values of the variables that every gateway has, for its config to name.
 const (
 	AdminToken     = "test-admin-credential"
+	EncryptionKey  = "5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a"
 	AppToken       = "test-app-credential"                        // APP_TOKEN
 	ProviderSecret = "test-provider-credential"                   // PROVIDER_SECRET
 	EndpointSecret = "whsec_dGVzdC1lbmRwb2ludC1jcmVkZW50aWFsLTAx" // ENDPOINT_SECRET
@@ -51,7 +52,7 @@ func newNode(t testing.TB) *Node {
 }
 
 var variables = map[string]string{
-	server.AdminTokenVariable: AdminToken, secret.KeyVariable: strings.Repeat("5a", 32),
+	server.AdminTokenVariable: AdminToken, secret.KeyVariable: EncryptionKey,
 	"APP_TOKEN": AppToken, "PROVIDER_SECRET": ProviderSecret, "ENDPOINT_SECRET": EndpointSecret,
 }
 
