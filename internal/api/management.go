@@ -24,6 +24,7 @@ var operationGroups = []func(*management){
 	(*management).contracts,
 	(*management).events,
 	(*management).deliveries,
+	(*management).recovery,
 	(*management).monitoring,
 }
 

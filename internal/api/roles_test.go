@@ -15,8 +15,11 @@ import (
 
 // leastRole is who may call each operation. It is written apart from the code, so that a slip in either shows.
 var leastRole = map[string]string{
+	"cancel-delivery":       "developer",
+	"count-job":             "viewer",
 	"create-contract":       "developer",
 	"create-endpoint":       "developer",
+	"create-job":            "developer",
 	"create-portal-link":    "developer",
 	"create-route":          "developer",
 	"create-source":         "developer",
@@ -27,6 +30,8 @@ var leastRole = map[string]string{
 	"delete-route":          "developer",
 	"delete-source":         "developer",
 	"delete-token":          "owner",
+	"discard-event":         "developer",
+	"erase-event":           "owner",
 	"get-backlog":           "viewer",
 	"get-caller":            "any",
 	"get-delivery":          "viewer",
@@ -34,6 +39,7 @@ var leastRole = map[string]string{
 	"get-endpoint-health":   "viewer",
 	"get-endpoint-secret":   "owner",
 	"get-event":             "viewer",
+	"get-job":               "viewer",
 	"get-quota":             "viewer",
 	"get-route":             "viewer",
 	"get-slo":               "viewer",
@@ -44,11 +50,14 @@ var leastRole = map[string]string{
 	"list-attempts":         "viewer",
 	"list-audit":            "viewer",
 	"list-contracts":        "viewer",
+	"list-dead-letters":     "viewer",
 	"list-deliveries":       "viewer",
 	"list-endpoints":        "viewer",
 	"list-events":           "viewer",
 	"list-health":           "viewer",
+	"list-jobs":             "viewer",
 	"list-refusals":         "viewer",
+	"list-rejected-events":  "viewer",
 	"list-routes":           "viewer",
 	"list-sources":          "viewer",
 	"list-tenants":          "admin",
@@ -74,6 +83,7 @@ var leastRole = map[string]string{
 	"rotate-endpoint":       "developer",
 	"rotate-source":         "developer",
 	"rotate-token":          "owner",
+	"stop-job":              "developer",
 	"test-endpoint":         "developer",
 }
 

@@ -20,7 +20,7 @@ type Event struct {
 	Consumer   string           `json:"consumer,omitempty"`
 	Type       string           `json:"type"`
 	Key        string           `json:"key,omitempty" doc:"The sender's own id for it, or its Idempotency-Key."`
-	State      model.EventState `json:"state" enum:"accepted,rejected,erased"`
+	State      model.EventState `json:"state" enum:"accepted,rejected,discarded,erased"`
 	Refusal    string           `json:"refusal,omitempty" doc:"Why it was rejected."`
 	ReceivedAt time.Time        `json:"received_at"`
 	Size       int64            `json:"size" doc:"The body's size in bytes, as it came."`
@@ -41,7 +41,7 @@ type EventQuery struct {
 	Type     string           `query:"type" doc:"An exact type, or a pattern such as order.*"`
 	Key      string           `query:"key" doc:"The sender's own id, or the Idempotency-Key."`
 	Search   string           `query:"q" doc:"Words that must all be in the event's id, type, key, source, consumer or redacted body, in any case."`
-	State    model.EventState `query:"state" enum:"accepted,rejected,erased"`
+	State    model.EventState `query:"state" enum:"accepted,rejected,discarded,erased"`
 }
 
 func viewEvent(e model.Event) Event {
@@ -52,7 +52,7 @@ func viewEvent(e model.Event) Event {
 func (s *Service) Events(ctx context.Context, c Caller, tenant string, q EventQuery) (List[Event], error) {
 	return run(s, c, tenant, Viewer, func() (List[Event], error) {
 		span, err := q.span(map[string]string{"source": q.Source, "consumer": q.Consumer, "type": q.Type, "key": q.Key, "q": q.Search})
-		if err = cmp.Or(err, oneOf("state", q.State, model.Accepted, model.Rejected, model.Erased)); err != nil {
+		if err = cmp.Or(err, oneOf("state", q.State, model.Accepted, model.Rejected, model.Discarded, model.Erased)); err != nil {
 			return List[Event]{}, err
 		}
 		page, err := s.search(ctx, q.Search, store.EventFilter{

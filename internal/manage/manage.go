@@ -37,8 +37,10 @@ type Options struct {
 	Intake     *intake.Intake
 	Dispatcher *dispatch.Dispatcher
 	Monitor    *monitor.Monitor
-	AdminToken secret.Hash
-	Log        *slog.Logger
+	// JobsChanged tells the runner that a bulk job was started or stopped.
+	JobsChanged func()
+	AdminToken  secret.Hash
+	Log         *slog.Logger
 }
 
 // Service is safe for concurrent use.

@@ -10,6 +10,8 @@ const (
 	Accepted EventState = "accepted"
 	// Rejected events failed a contract or transform, and are kept for replay.
 	Rejected EventState = "rejected"
+	// Discarded events were rejected and then given up, so they expire.
+	Discarded EventState = "discarded"
 	// Erased events have lost their body and headers on request.
 	Erased EventState = "erased"
 )

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hooklab/hooklab/internal/api"
+	"github.com/hooklab/hooklab/internal/bulk"
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/cluster"
 	"github.com/hooklab/hooklab/internal/config"
@@ -57,6 +58,7 @@ type Server struct {
 	options  Options
 	node     *cluster.Node                   // nil on SQLite
 	settings atomic.Pointer[catalog.Catalog] // for the log, which starts before the catalog
+	jobs     *bulk.Runner
 	listener net.Listener
 	failed   chan error
 	// stops undo the start, and run in reverse.
@@ -80,6 +82,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 		s.startDispatcher,
 		s.followCluster,
 		s.startMonitor,
+		s.startUpkeep,
 		s.serveHTTP,
 	} {
 		if err := start(ctx); err != nil {
@@ -151,8 +154,10 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 	}
 	s.Intake = &intake.Intake{Catalog: s.Catalog, Store: s.Store, Committer: s.Dispatcher, Quotas: quota.New(s.Store)}
 	s.Intake.Observers = []intake.Observer{s.Monitor}
+	s.jobs = s.newJobRunner()
 	s.Service = manage.New(manage.Options{
-		Catalog: s.Catalog, Store: s.Store, Intake: s.Intake, Dispatcher: s.Dispatcher, Monitor: s.Monitor, AdminToken: s.Admin.Token, Log: s.Log,
+		JobsChanged: s.jobs.Changed,
+		Catalog:     s.Catalog, Store: s.Store, Intake: s.Intake, Dispatcher: s.Dispatcher, Monitor: s.Monitor, AdminToken: s.Admin.Token, Log: s.Log,
 	})
 	s.onStop(func(ctx context.Context) error {
 		s.Dispatcher.Stop(ctx)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -125,6 +126,10 @@ func (c *conditions) equal(column, value string) {
 	if value != "" {
 		c.add(column+" = ?", value)
 	}
+}
+
+func (c *conditions) clone() *conditions {
+	return &conditions{slices.Clone(c.terms), slices.Clone(c.args)}
 }
 
 func (c *conditions) String() string { return strings.Join(c.terms, " AND ") }

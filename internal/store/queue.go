@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hooklab/hooklab/internal/model"
@@ -64,21 +65,26 @@ func (s *Store) Retry(ctx context.Context, ids []model.ID, urgent bool) (n int64
 		if err != nil {
 			return err
 		}
-		dead, err := column[model.ID](ctx, tx, `DELETE FROM dead_letters WHERE id IN `+idList(ids)+` RETURNING id`)
-		if err != nil {
-			return err
-		}
-		n = pending + int64(len(dead))
-		_, err = tx.exec(ctx, fmt.Sprintf(`
-			INSERT INTO queue (id, endpoint_id, order_key, position, queued_at, due, lease, attempts)
-			SELECT d.id, d.endpoint_id, d.order_key,
-				1 + coalesce((SELECT max(position) FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key), 0),
-				$1, CASE WHEN d.order_key IS NULL THEN $2 ELSE %d END, 0,
-				coalesce((SELECT max(number) FROM attempts WHERE delivery_id = d.id), 0)
-			FROM deliveries d WHERE d.id IN %s`, int64(Never), idList(dead)), now, due)
+		dead, err := s.revive(ctx, tx, ids, due)
+		n = pending + dead
 		return err
 	})
 	return n, err
+}
+
+// revive queues the dead ones among ids again. Those with one order key share a position, and so go by their ids.
+func (s *Store) revive(ctx context.Context, tx querier, ids []model.ID, due int64) (int64, error) {
+	dead, err := column[model.ID](ctx, tx, `DELETE FROM dead_letters WHERE id IN `+idList(ids)+` RETURNING id`)
+	if err != nil {
+		return 0, err
+	}
+	return tx.exec(ctx, fmt.Sprintf(`
+		INSERT INTO queue (id, endpoint_id, order_key, position, queued_at, due, lease, attempts)
+		SELECT d.id, d.endpoint_id, d.order_key,
+			1 + coalesce((SELECT max(position) FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key), 0),
+			$1, CASE WHEN d.order_key IS NULL THEN $2 ELSE %d END, 0,
+			coalesce((SELECT max(number) FROM attempts WHERE delivery_id = d.id), 0)
+		FROM deliveries d WHERE d.id IN %s`, int64(Never), idList(dead)), s.now(), due)
 }
 
 // Cancel ends open deliveries and discards dead ones, and gives how many there were.
@@ -90,10 +96,34 @@ func (s *Store) Cancel(ctx context.Context, ids []model.ID) (n int64, err error)
 	return n, err
 }
 
+// CancelUnsent is Cancel for one delivery, unless it is being sent.
+func (s *Store) CancelUnsent(ctx context.Context, id model.ID) (n int64, err error) {
+	ids := []model.ID{id}
+	err = s.changeQueue(ctx, ids, func(tx querier) error {
+		n, err = s.cancelFrom(ctx, tx, ids, s.waitingRows(), deadRows)
+		return err
+	})
+	return n, err
+}
+
+// The rows that a delivery is cancelled from, as SQL that a condition completes.
+const (
+	openRows = `queue WHERE`
+	deadRows = `dead_letters WHERE`
+)
+
+func (s *Store) waitingRows() string {
+	return fmt.Sprintf(`queue WHERE (lease = 0 OR due <= %d) AND`, s.now())
+}
+
 func (s *Store) cancel(ctx context.Context, tx querier, ids []model.ID) (int64, error) {
+	return s.cancelFrom(ctx, tx, ids, openRows, deadRows)
+}
+
+func (s *Store) cancelFrom(ctx context.Context, tx querier, ids []model.ID, from ...string) (int64, error) {
 	var ended []model.ID
-	for _, table := range []string{"queue", "dead_letters"} {
-		removed, err := column[model.ID](ctx, tx, `DELETE FROM `+table+` WHERE id IN `+idList(ids)+` RETURNING id`)
+	for _, rows := range from {
+		removed, err := column[model.ID](ctx, tx, `DELETE FROM `+rows+` id IN `+idList(ids)+` RETURNING id`)
 		if err != nil {
 			return 0, err
 		}
@@ -120,33 +150,42 @@ func (s *Store) cancelOrphans(ctx context.Context, tx querier, endpoint model.ID
 	return s.cancel(ctx, tx, ids)
 }
 
-// changeQueue runs a change to the given deliveries, and then leaves each of their order keys with one that is due.
+// changeQueue runs keepingOrder in a transaction of its own.
 func (s *Store) changeQueue(ctx context.Context, ids []model.ID, change func(tx querier) error) error {
-	type orderKey struct {
-		endpoint model.ID
-		key      []byte
-	}
 	return s.write(ctx, func(tx querier) error {
-		keys, err := collect(ctx, tx, func(r *sql.Rows, k *orderKey) error { return r.Scan(&k.endpoint, &k.key) },
-			`SELECT DISTINCT endpoint_id, order_key FROM deliveries WHERE id IN `+idList(ids)+` AND order_key IS NOT NULL`)
-		if err != nil {
-			return err
-		}
-		endpoints := make([]model.ID, len(keys))
-		for i, k := range keys {
-			endpoints[i] = k.endpoint
-		}
-		if err := tx.lock(ctx, endpoints...); err != nil {
-			return err
-		}
-		if err := change(tx); err != nil {
-			return err
-		}
-		for _, k := range keys {
-			if _, err := tx.exec(ctx, PromoteSQL, k.endpoint, k.key, s.now()); err != nil {
-				return err
-			}
-		}
-		return nil
+		_, err := s.keepingOrder(ctx, tx, ids, func() error { return change(tx) })
+		return err
 	})
+}
+
+// keepingOrder runs a change to the given deliveries, and then leaves each of their order keys with one that is due.
+// One that follows a delivery taken from its worker waits out that lease. It gives the endpoints of those keys.
+func (s *Store) keepingOrder(ctx context.Context, tx querier, ids []model.ID, change func() error) ([]model.ID, error) {
+	type orderKey struct {
+		endpoint    model.ID
+		key         []byte
+		leasedUntil int64
+	}
+	keys, err := collect(ctx, tx, func(r *sql.Rows, k *orderKey) error { return r.Scan(&k.endpoint, &k.key, &k.leasedUntil) },
+		`SELECT endpoint_id, order_key, coalesce(max((SELECT due FROM queue WHERE id = d.id AND lease <> 0)), 0)
+		FROM deliveries d WHERE id IN `+idList(ids)+` AND order_key IS NOT NULL GROUP BY endpoint_id, order_key ORDER BY endpoint_id`)
+	if err != nil {
+		return nil, err
+	}
+	endpoints := make([]model.ID, len(keys))
+	for i, k := range keys {
+		endpoints[i] = k.endpoint
+	}
+	if err := tx.lock(ctx, endpoints...); err != nil {
+		return nil, err
+	}
+	if err := change(); err != nil {
+		return nil, err
+	}
+	for _, k := range keys {
+		if _, err := tx.exec(ctx, PromoteSQL, k.endpoint, k.key, max(s.now(), k.leasedUntil)); err != nil {
+			return nil, err
+		}
+	}
+	return slices.Compact(endpoints), nil
 }

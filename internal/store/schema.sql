@@ -125,6 +125,22 @@ CREATE TABLE attempts (
     PRIMARY KEY (delivery_id, number)
 ) WITHOUT ROWID;
 
+-- See store.BulkJob.
+CREATE TABLE bulk_jobs (
+    id       INTEGER PRIMARY KEY,
+    tenant   TEXT NOT NULL,
+    owner    TEXT NOT NULL,
+    spec     TEXT NOT NULL,
+    state    TEXT NOT NULL,
+    total    INTEGER NOT NULL,
+    done     INTEGER NOT NULL,
+    reached  INTEGER NOT NULL,
+    note     TEXT NOT NULL,
+    ended_at INTEGER
+);
+CREATE INDEX bulk_jobs_by_tenant ON bulk_jobs (tenant, id);
+CREATE INDEX bulk_jobs_running ON bulk_jobs (tenant) WHERE state = 'running';
+
 -- What each process took in for a tenant with an hourly quota, by the minute.
 CREATE TABLE quota_usage (
     tenant  TEXT NOT NULL,
