@@ -14,8 +14,8 @@ import (
 	"github.com/hooklab/hooklab/internal/store"
 )
 
-// work sends a task, and then whatever else its lane has ready.
-func (d *Dispatcher) work(t *task) {
+// work sends a task, and then whatever else its lane has ready. More may then come to its inbox.
+func (d *Dispatcher) work(t *task, inbox chan *task) {
 	for l := t.lane; t != nil; {
 		began := time.Now()
 		reply := d.send(t)
@@ -41,7 +41,9 @@ func (d *Dispatcher) work(t *task) {
 		}
 		d.end(t, result)
 		t, _ = d.next(l, now)
-		d.advance(l, now)
+		if d.advance(l, now); t == nil {
+			d.rest(inbox)
+		}
 		d.mu.Unlock()
 
 		if changed {

@@ -77,6 +77,7 @@ type Dispatcher struct {
 	leased   map[*task]struct{} // ready or being sent
 	held     load               // of all lanes
 	upkeep   *time.Timer        // set while anything is leased
+	spare    []chan *task       // the inboxes of workers without a task
 	draining bool
 	stopped  bool
 
@@ -211,6 +212,7 @@ func (d *Dispatcher) Drain() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.draining = true
+	d.dismissSpares()
 	for _, l := range d.lanes {
 		d.advance(l, time.Now())
 	}

@@ -131,7 +131,7 @@ func (d *Dispatcher) advance(l *lane, now time.Time) {
 		if t, again = d.next(l, now); t == nil {
 			break
 		}
-		d.workers.Go(func() { d.work(t) })
+		d.startWork(t)
 	}
 	switch {
 	case l.due(now):

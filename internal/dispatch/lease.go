@@ -36,6 +36,7 @@ func (d *Dispatcher) keepLeases() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now := time.Now()
+	d.dismissSpares()
 	d.renew = nil
 	for t := range d.leased {
 		if l := t.lane; len(l.ready) > 0 && now.Sub(l.ready[0].leasedAt) > d.upkeepEvery() {

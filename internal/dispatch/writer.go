@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/hooklab/hooklab/internal/store"
@@ -10,8 +11,9 @@ import (
 
 const (
 	// A commit takes this many new events, or as many as reach batchBytes.
-	batchAccepts = 512
-	batchBytes   = 8 << 20
+	batchAccepts  = 512
+	batchBytes    = 8 << 20
+	batchRenewals = 32
 	// claimBytes is shared among a commit's claims.
 	claimBytes = 16 << 20
 	// failurePause is how long the writer leaves a failing database alone, unless an event arrives.
@@ -71,24 +73,33 @@ func (d *Dispatcher) commit(r *round) {
 func (d *Dispatcher) plan() (r *round, stopped bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	r = &round{began: time.Now(), ended: d.ended, renewed: d.renew}
+	r = &round{began: time.Now(), ended: d.ended}
 	r.Lease, r.LeaseFor = d.Store.NextID(), d.Lease
 	for _, t := range r.ended {
 		r.Results = append(r.Results, &t.result)
 	}
-	for _, t := range r.renewed {
-		r.Renewals = append(r.Renewals, &store.Renewal{Job: t.Job})
-	}
+	d.planRenewals(r)
 	for _, l := range d.hurry {
 		r.Hurries = append(r.Hurries, &store.Hurry{Endpoint: l.id})
 	}
-	d.ended, d.renew, d.hurry = nil, nil, nil
+	d.ended, d.hurry = nil, nil
 	d.planClaims(r)
 	d.planAccepts(r)
 	if r.Len() > 0 {
 		d.committingSince = r.began
 	}
 	return r, d.stopped
+}
+
+// planRenewals spreads them over commits while there is time, so that new events do not wait behind thousands.
+func (d *Dispatcher) planRenewals(r *round) {
+	d.renew = slices.DeleteFunc(d.renew, func(t *task) bool {
+		if len(r.renewed) >= batchRenewals && t.expires.Sub(r.began) > d.Lease/2 {
+			return false
+		}
+		r.renewed, r.Renewals = append(r.renewed, t), append(r.Renewals, &store.Renewal{Job: t.Job})
+		return true
+	})
 }
 
 // planClaims serves the lanes in the order that they asked, while the process has room.
