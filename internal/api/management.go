@@ -21,6 +21,7 @@ var operationGroups = []func(*management){
 	(*management).tokens,
 	(*management).portal,
 	(*management).resources,
+	(*management).pulling,
 	(*management).contracts,
 	(*management).events,
 	(*management).deliveries,

@@ -31,7 +31,7 @@ func newDocument() *huma.OpenAPI {
 		Components: &huma.Components{
 			Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName),
 			SecuritySchemes: map[string]*huma.SecurityScheme{
-				"management":  {Type: "http", Scheme: "bearer", Description: "The admin token, or an owner's, developer's or viewer's."},
+				"management":  {Type: "http", Scheme: "bearer", Description: "The admin token, or an owner's, developer's or viewer's. Pull and settle also take their endpoint's."},
 				"application": {Type: "http", Scheme: "bearer", Description: "The token of a source of type application."},
 			},
 		},
@@ -65,6 +65,8 @@ func (m *management) describe(op operation) huma.Operation {
 	role, needs := string(op.Access.Role), "Needs the role "+string(op.Access.Role)+" or above."
 	if op.AnyCaller {
 		role, needs = "any", "Takes any management token."
+	} else if op.Access.Pullers {
+		needs = "Takes the endpoint's token, or needs the role " + role + "."
 	} else if role == "" {
 		role, needs = "admin", "Needs the admin token."
 	}

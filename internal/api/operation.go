@@ -49,6 +49,7 @@ type request struct {
 	// Param gives a value from the path.
 	Param func(name string) string
 	raw   *http.Request
+	w     http.ResponseWriter
 }
 
 type requestKey struct{}
@@ -108,7 +109,7 @@ func register[Q, R any](m *management, op operation, handle func(*request, Q) (*
 func (m *management) admit(op operation) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		raw, w := humago.Unwrap(ctx)
-		r := &request{Context: raw.Context(), Tenant: raw.PathValue("tenant"), Param: raw.PathValue, raw: raw}
+		r := &request{Context: raw.Context(), Tenant: raw.PathValue("tenant"), Param: raw.PathValue, raw: raw, w: w}
 		var err error
 		if r.Caller, err = m.authenticate(w, raw); err == nil && !op.AnyCaller {
 			err = m.service.Authorize(r.Caller, r.Tenant, op.Access)
@@ -146,8 +147,5 @@ func decodeBody[B any](text []byte, body *B) error {
 			mistake = problem.Mistake{Path: strings.Trim(field[:min(len(field), 80)], `"`), Detail: "is not a known field"}
 		}
 	}
-	p := problem.New(http.StatusUnprocessableEntity, "invalid_request", "the request's body is not valid",
-		"Correct what errors lists. /api/v1/openapi.json describes the fields.")
-	p.Errors = []problem.Mistake{mistake}
-	return p
+	return manage.InvalidBody(mistake)
 }

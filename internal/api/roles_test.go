@@ -70,6 +70,7 @@ var leastRole = map[string]string{
 	"pause-source":          "developer",
 	"publish":               "application",
 	"publish-cloudevent":    "application",
+	"pull-deliveries":       "owner",
 	"put-endpoint":          "developer",
 	"put-route":             "developer",
 	"put-source":            "developer",
@@ -84,6 +85,7 @@ var leastRole = map[string]string{
 	"rotate-source":         "developer",
 	"rotate-token":          "owner",
 	"stop-job":              "developer",
+	"settle-deliveries":     "owner",
 	"test-endpoint":         "developer",
 }
 

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -32,10 +33,7 @@ func (d *Dispatcher) work(t *task, inbox chan *task) {
 		now, endpoint := time.Now(), t.endpoint
 		l.answered, l.took = verdict == gate.Up || reply.Status != 0, took
 		l.hung = !l.answered && took >= endpoint.Timeout
-		if reply.Status == http.StatusTooManyRequests {
-			l.gate.Hold(now.Add(min(reply.RetryAfter, retry.MaxDelay)))
-		}
-		changed, open := l.gate.End(now, t.probe, verdict), l.gate.Tripped()
+		changed, open := endRequest(&l.gate, now, t.probe, reply, verdict), l.gate.Tripped()
 		if changed && !open {
 			d.hurry = append(d.hurry, l)
 		}
@@ -54,6 +52,21 @@ func (d *Dispatcher) work(t *task, inbox chan *task) {
 	}
 }
 
+// endRequest tells a gate how a request went, and reports whether that opened or closed its circuit.
+func endRequest(g *gate.Gate, now time.Time, probe bool, reply Reply, verdict gate.Verdict) bool {
+	if reply.Status == http.StatusTooManyRequests {
+		g.Hold(now.Add(min(reply.RetryAfter, retry.MaxDelay)))
+	}
+	return g.End(now, probe, verdict)
+}
+
+func (d *Dispatcher) body(ctx context.Context, job *store.Job) ([]byte, error) {
+	if job.Body != nil || job.Size == 0 {
+		return job.Body, nil
+	}
+	return d.Store.Body(ctx, job.BodyID)
+}
+
 func (d *Dispatcher) send(t *task) Reply {
 	if t.Size > store.SmallBody {
 		// Endpoints that hang would otherwise keep the others' large bodies waiting.
@@ -66,12 +79,9 @@ func (d *Dispatcher) send(t *task) Reply {
 		}
 		defer pool.Release(weight)
 	}
-	body := t.Body
-	if body == nil && t.Size > 0 {
-		var err error
-		if body, err = d.Store.Body(d.sending, t.BodyID); err != nil {
-			return Reply{Unsent: true, Err: err}
-		}
+	body, err := d.body(d.sending, t.Job)
+	if err != nil {
+		return Reply{Unsent: true, Err: err}
 	}
 	m, err := NewMessage(t.endpoint, t.Job, body, time.Now())
 	if err != nil {
@@ -86,7 +96,7 @@ func (d *Dispatcher) send(t *task) Reply {
 // The caller times the attempt.
 func Judge(e *catalog.Endpoint, job *store.Job, reply Reply, redactor *redact.Redactor) (store.Result, gate.Verdict) {
 	if reply.Unsent {
-		result := store.Result{State: model.Pending}
+		result := store.Result{State: model.Pending, Wait: min(reply.RetryAfter, retry.MaxDelay)}
 		if reply.Err != nil {
 			result.Wait = time.Second
 		}

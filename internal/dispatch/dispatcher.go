@@ -71,6 +71,7 @@ type Dispatcher struct {
 	writerDone   chan struct{}
 	largeBodies  *semaphore.Weighted
 	largeForHung *semaphore.Weighted
+	largePulled  *semaphore.Weighted
 
 	mu       sync.Mutex
 	lanes    map[model.ID]*lane
@@ -107,11 +108,16 @@ func Start(ctx context.Context, o Options) (*Dispatcher, error) {
 		Options: o, wake: make(chan struct{}, 1), writerDone: make(chan struct{}),
 		lanes: map[model.ID]*lane{}, leased: map[*task]struct{}{},
 		largeBodies: semaphore.NewWeighted(largeBodyBytes), largeForHung: semaphore.NewWeighted(largeBodyBytes),
+		largePulled: semaphore.NewWeighted(largeBodyBytes),
 	}
 	d.sending, d.abort = context.WithCancel(context.WithoutCancel(ctx))
 	if o.Cluster == nil {
-		// Whoever held these leases is gone, so there is no need to wait for them.
-		if err := o.Store.ExpireLeases(ctx, o.Lease+time.Second); err != nil {
+		// Whoever held these leases is gone, so there is no need to wait for them. Consumers that pull are still there.
+		pulled, err := d.pullEndpoints(ctx)
+		if err == nil {
+			err = o.Store.ExpireLeases(ctx, o.Lease+time.Second, pulled...)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("taking over interrupted deliveries: %w", err)
 		}
 	}
@@ -158,6 +164,10 @@ func (d *Dispatcher) Wake(endpoint model.ID) {
 
 // Urge is Wake for a person's retry, which does not wait out Retry-After or a circuit's pause.
 func (d *Dispatcher) Urge(endpoint model.ID) {
+	if e := d.Catalog.EndpointByID(endpoint); e != nil && e.Kind == catalog.KindPull {
+		d.urgePulled(e)
+		return
+	}
 	d.withLane(endpoint, func(l *lane, now time.Time) {
 		l.gate.Urge()
 		l.dueBy(now)
@@ -189,7 +199,7 @@ func (d *Dispatcher) CircuitOpen(endpoint model.ID) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	l := d.lanes[endpoint]
-	return l != nil && l.gate.Tripped()
+	return l != nil && (l.gate.Tripped() || l.pulled() && l.pullTripped)
 }
 
 // Health gives the reason why events cannot be stored or delivered just now, or nil.

@@ -51,6 +51,10 @@ type lane struct {
 	// How its last request went.
 	answered, hung bool
 	took           time.Duration
+
+	// For a pull endpoint.
+	changed     chan struct{} // what its pulls wait on, if any do
+	pullTripped bool          // its circuit was open when this node last looked
 }
 
 // task is a job that this node has leased.
@@ -77,8 +81,12 @@ func (d *Dispatcher) lane(endpoint model.ID) *lane {
 
 func (l *lane) setEndpoint(e *catalog.Endpoint) {
 	if l.endpoint = e; e != nil {
-		l.gate.SetLimits(gate.Limits{Concurrency: e.Concurrency, Rate: e.Rate, Failures: e.Circuit.Failures, Pause: e.Circuit.Pause})
+		l.gate.SetLimits(limits(e))
 	}
+}
+
+func limits(e *catalog.Endpoint) gate.Limits {
+	return gate.Limits{Concurrency: e.Concurrency, Rate: e.Rate, Failures: e.Circuit.Failures, Pause: e.Circuit.Pause}
 }
 
 func (l *lane) dueBy(t time.Time) { l.dueAt = earlier(l.dueAt, t) }
@@ -125,6 +133,7 @@ func (d *Dispatcher) room(l *lane, now time.Time) (n int, at time.Time) {
 
 // advance does all that a lane can do now, and arranges to be called when it can do more.
 func (d *Dispatcher) advance(l *lane, now time.Time) {
+	l.wakePulls()
 	var again time.Time
 	for {
 		var t *task
@@ -195,7 +204,7 @@ func (d *Dispatcher) want(l *lane, now time.Time) time.Time {
 		}
 	case e == nil:
 		d.clear(l)
-	case d.Cluster == nil || e.Paused:
+	case d.Cluster == nil || e.Paused || l.pulled():
 	case !e.Gated && !l.gate.Shut(now):
 		d.share(l)
 	case e.Gated && !d.runs(l):

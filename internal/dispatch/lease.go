@@ -15,8 +15,8 @@ const CauseInterrupted = "interrupted"
 func (d *Dispatcher) take(l *lane, job *store.Job, asked time.Time) {
 	t := &task{Job: job, lane: l, endpoint: l.endpoint, leasedAt: asked, expires: asked.Add(d.Lease)}
 	d.hold(l, job, +1)
-	if job.Interruptions >= retry.MaxInterruptions {
-		d.end(t, store.Result{State: model.Dead, Cause: CauseInterrupted})
+	if result, over := worn(job); over {
+		d.end(t, result)
 		return
 	}
 	if job.Size > store.SmallBody {
@@ -27,6 +27,11 @@ func (d *Dispatcher) take(l *lane, job *store.Job, asked time.Time) {
 	if d.upkeep == nil {
 		d.upkeep = time.AfterFunc(d.upkeepEvery(), d.keepLeases)
 	}
+}
+
+// worn gives the end of a job that has been interrupted too often.
+func worn(job *store.Job) (result store.Result, over bool) {
+	return store.Result{Job: job, State: model.Dead, Cause: CauseInterrupted}, job.Interruptions >= retry.MaxInterruptions
 }
 
 func (d *Dispatcher) upkeepEvery() time.Duration { return d.Lease / 10 }

@@ -35,12 +35,21 @@ const (
 	CauseDNS        = "dns"
 	CauseTLS        = "tls"
 	CauseConnection = "connection"
+	CauseConsumer   = "consumer"
 )
+
+// ConsumerError is a failure in the words of the consumer that pulled the delivery.
+type ConsumerError string
+
+func (e ConsumerError) Error() string { return string(e) }
 
 // explain gives the cause of a failure without an answer, and a sentence about it.
 func explain(err error) (cause, detail string) {
 	if p, ok := errors.AsType[*problem.Error](err); ok {
 		return p.Code, p.Detail + ". " + p.Fix
+	}
+	if _, ok := errors.AsType[ConsumerError](err); ok {
+		return CauseConsumer, err.Error()
 	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return CauseDNS, err.Error()

@@ -98,6 +98,8 @@ func (d *Dispatcher) settleInsert(l *lane, a *store.Accept, job *store.Job, bega
 		l.dueBy(now.Add(failurePause))
 	case a.Stored() && job.Lease != 0 && !job.Held:
 		d.take(l, job, began)
+	case a.Stored() && l.pulled():
+		d.offer(l, now)
 	case a.Stored() && d.Cluster != nil && !d.runs(l):
 		// Another node may have been told of it, and have looked, before this commit.
 		l.dueBy(now)
@@ -114,7 +116,10 @@ func commonFailure(accepts []*store.Accept) error {
 	return accepts[0].Err
 }
 
-func untried(r *store.Result) bool { return r.Attempt == nil && r.State == model.Pending }
+// notable reports whether observers hear of a result.
+func notable(r *store.Result) bool {
+	return r.Err == nil && r.Applied && (r.Attempt != nil || r.State != model.Pending)
+}
 
 // noteHealth logs changes only, so that an outage does not flood the log.
 func (d *Dispatcher) noteHealth(state *error, err error, what string) {

@@ -62,7 +62,7 @@ func (d *Dispatcher) commit(r *round) {
 	for _, o := range d.Observers {
 		o.Committed(took)
 		for _, t := range r.ended {
-			if t.result.Err == nil && t.result.Applied && t.endpoint != nil && !untried(&t.result) {
+			if t.endpoint != nil && notable(&t.result) {
 				o.Settled(t.endpoint, &t.result)
 			}
 		}

@@ -106,6 +106,9 @@ func (s *Service) Authorize(c Caller, tenant string, needs Access) error {
 			"Check the tenant's name. GET /api/v1/me says which one a token belongs to.")
 	case c.Admin, c.Role.Includes(needs.Role), needs.Consumers && c.Consumer != "", needs.Pullers && c.Pulls != 0:
 		return nil
+	case c.Pulls != 0:
+		return problem.New(http.StatusForbidden, "forbidden", "a pull endpoint's token only pulls and settles",
+			"Use the admin token, or an owner's, developer's or viewer's.")
 	case needs.Role == "":
 		return problem.New(http.StatusForbidden, "forbidden", "only the operator may do this", "Use the admin token.")
 	}

@@ -104,3 +104,11 @@ func catalogList[V any](p Paging, f catalog.Filter, read func(catalog.Filter) (c
 	page, err := read(f)
 	return listOf(page.Items, page.Next, func(v V) V { return v }), err
 }
+
+// InvalidBody refuses a request for what is wrong with its body.
+func InvalidBody(mistakes ...problem.Mistake) *problem.Error {
+	p := problem.New(http.StatusUnprocessableEntity, "invalid_request", "the request's body is not valid",
+		"Correct what errors lists. /api/v1/openapi.json describes the fields.")
+	p.Errors = mistakes
+	return p
+}

@@ -41,12 +41,13 @@ func (s *Store) Lanes(ctx context.Context) ([]Lane, error) {
 		FROM lanes WHERE id IS NOT NULL`, int64(Never))
 }
 
-// ExpireLeases ends the leases that have at most longest to run. It is for a process that knows it is alone.
-func (s *Store) ExpireLeases(ctx context.Context, longest time.Duration) error {
+// ExpireLeases ends the leases that have at most longest to run, but for some endpoints'. It is for a process that knows it is alone.
+func (s *Store) ExpireLeases(ctx context.Context, longest time.Duration, except ...model.ID) error {
 	now := s.now()
 	return s.write(ctx, func(tx querier) error {
 		_, err := tx.exec(ctx, lanesSQL+` UPDATE queue SET due = 0
-			WHERE endpoint_id IN (SELECT id FROM lanes) AND due > $1 AND due <= $2 AND lease <> 0`, now, now+longest.Milliseconds())
+			WHERE endpoint_id IN (SELECT id FROM lanes WHERE id NOT IN `+idList(append(except, 0))+`)
+				AND due > $1 AND due <= $2 AND lease <> 0`, now, now+longest.Milliseconds())
 		return err
 	})
 }

@@ -101,6 +101,12 @@ CREATE INDEX queue_by_due ON queue (endpoint_id, due, id);
 CREATE INDEX queue_by_key ON queue (endpoint_id, order_key, position, id) WHERE order_key IS NOT NULL;
 CREATE INDEX queue_failed ON queue (endpoint_id) WHERE failures > 0;
 
+-- The gate of a pull endpoint, whose requests may reach any node.
+CREATE TABLE pull_gates (
+    endpoint_id INTEGER PRIMARY KEY,
+    state       TEXT NOT NULL
+);
+
 CREATE TABLE dead_letters (
     id          INTEGER PRIMARY KEY,
     tenant      TEXT NOT NULL,
