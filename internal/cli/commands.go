@@ -11,6 +11,7 @@ func commands() []*cobra.Command {
 		checkCommand(),
 		routeTestCommand(),
 		keygenCommand(),
+		versionCommand(),
 		reportCommand(),
 		sendCommand(),
 		signCommand(),

@@ -43,9 +43,11 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := &cobra.Command{
 		Use:           "hooklab",
 		Short:         "HookLab verifies, routes and delivers webhooks.",
+		Version:       describeBuild(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(commands()...)
 	classifyErrors(root)
 	root.SetArgs(args)
