@@ -61,7 +61,7 @@ linters:
             - github.com/hooklab/hooklab/internal/tally
         foundations:
           list-mode: lax
-          files: ["${base-path}/internal/guard/**", "${base-path}/internal/secret/**", "${base-path}/internal/model/**", "!$test"]
+          files: ["${base-path}/internal/admit/**", "${base-path}/internal/guard/**", "${base-path}/internal/secret/**", "${base-path}/internal/model/**", "!$test"]
           deny: [{pkg: github.com/hooklab/hooklab/internal/, desc: it is not in a lower layer}]
           allow:
             - github.com/hooklab/hooklab/internal/model

@@ -28,7 +28,7 @@ type API struct {
 
 // Register adds the API's routes to a mux.
 func (a *API) Register(mux *http.ServeMux) {
-	a.bodies = newBodyReader()
+	a.bodies = newBodyReader(a.Log)
 	mux.HandleFunc("/hooks/{source}", a.hook)
 	mux.HandleFunc("/hooks/{tenant}/{source}", a.hook)
 	mux.HandleFunc("/api/v1/publish", a.publish)

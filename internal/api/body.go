@@ -5,43 +5,53 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"log/slog"
 	"net/http"
 	"os"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/hooklab/hooklab/internal/admit"
 	"github.com/hooklab/hooklab/problem"
 )
 
 const (
-	// A body up to freeBytes is bounded only by the number of connections. A longer one
-	// needs room, which it asks for only after sending that much.
-	freeBytes   = 32 << 10
-	mediumBytes = 1 << 20
-	// Medium bodies have room of their own, so that large ones never hold them up.
-	mediumRoom    = 48 << 20
-	largeRoom     = 104 << 20
-	expansionRoom = 104 << 20
+	// directRoom is for bodies that are read straight into memory. Slow senders can hold
+	// it, so nobody waits for it: a body that finds none arrives in the spool instead.
+	directRoom = 56 << 20
+	// The other rooms are only for bodies that are whole. Medium ones have their own, so that large ones never hold them up.
+	mediumBytes   = 1 << 20
+	mediumRoom    = 16 << 20
+	largeRoom     = 52 << 20
+	expansionRoom = 52 << 20
 	// roomWait is generous because several providers never retry.
-	roomWait = 5 * time.Second
+	roomWait = 15 * time.Second
 
-	// A body that holds room must bring stepBytes in every stepWait.
-	stepBytes = 128 << 10
-	stepWait  = 5 * time.Second
+	// A long body must bring stepBytes in every stepWait, or crowdedStepBytes while the spool is crowded.
+	stepBytes        = 128 << 10
+	crowdedStepBytes = 4 << 20
+	stepWait         = 5 * time.Second
 
 	maxDeflateRatio = 1032
 )
 
 // bodyReader reads request bodies within a bound on the bytes in memory.
 type bodyReader struct {
-	medium, large, expansion *semaphore.Weighted
+	direct, medium, large, expansion room
+	spool                            spool
 }
 
-func newBodyReader() *bodyReader {
-	return &bodyReader{semaphore.NewWeighted(mediumRoom), semaphore.NewWeighted(largeRoom), semaphore.NewWeighted(expansionRoom)}
+func newBodyReader(log *slog.Logger) *bodyReader {
+	return &bodyReader{newRoom(directRoom), newRoom(mediumRoom), newRoom(largeRoom), newRoom(expansionRoom), spool{size: spoolBytes, log: log}}
 }
+
+type room struct {
+	*semaphore.Weighted
+	size int64
+}
+
+func newRoom(size int64) room { return room{semaphore.NewWeighted(size), size} }
 
 // reservations are the room that one body holds.
 type reservations []func()
@@ -52,16 +62,14 @@ func (held reservations) release() {
 	}
 }
 
-func (held *reservations) add(ctx context.Context, pool *semaphore.Weighted, n int64) error {
+// await gives a body that is larger than the room all of it.
+func (held *reservations) await(ctx context.Context, r room, n int64) error {
 	ctx, cancel := context.WithTimeout(ctx, roomWait)
 	defer cancel()
-	if pool.Acquire(ctx, n) != nil {
-		err := problem.New(http.StatusServiceUnavailable, "overloaded", "too many large bodies are being taken in at once",
-			"Send it again after the time in Retry-After.")
-		err.RetryAfter = roomWait
-		return err
+	if n = min(n, r.size); r.Acquire(ctx, n) != nil {
+		return overloaded()
 	}
-	*held = append(*held, func() { pool.Release(n) })
+	*held = append(*held, func() { r.Release(n) })
 	return nil
 }
 
@@ -70,60 +78,107 @@ func (b *bodyReader) read(w http.ResponseWriter, r *http.Request, limit int64) (
 	if r.ContentLength > limit {
 		return nil, nil, tooLarge(limit)
 	}
+	in := arrival{w: w, r: r, spool: &b.spool, limit: limit, nextStep: admit.FreeBytes, ended: r.ContentLength == 0}
+	for _, size := range [...]int64{admit.FirstBytes, admit.FreeBytes} {
+		if r.ContentLength >= 0 {
+			size = min(size, r.ContentLength)
+		}
+		if !in.ended && err == nil {
+			body, err = in.fill(append(make([]byte, 0, size), body...))
+		}
+	}
 	size := r.ContentLength
 	if size < 0 {
-		size = limit + 1
+		size = mediumBytes
 	}
-	ended := false
-	for _, tier := range [...]struct {
-		upTo int64
-		pool *semaphore.Weighted
-	}{{freeBytes, nil}, {mediumBytes, b.medium}, {math.MaxInt64, b.large}} {
-		if ended || int64(len(body)) == size || tier.pool == b.medium && r.ContentLength > mediumBytes {
-			continue
-		}
-		n := min(size, tier.upTo)
-		if tier.pool != nil {
-			if err := held.add(r.Context(), tier.pool, n); err != nil {
-				return nil, held, err
-			}
-		}
-		if body, ended, err = fill(w, r, append(make([]byte, 0, n), body...)); err != nil {
-			return nil, held, err
-		}
+	if !in.ended && err == nil && b.direct.TryAcquire(size) {
+		held = append(held, func() { b.direct.Release(size) })
+		body, err = in.fill(append(make([]byte, 0, size), body...))
 	}
-	if int64(len(body)) > limit {
-		return nil, held, tooLarge(limit)
+	if !in.ended && err == nil {
+		body, err = b.readSpooled(in, body, &held)
 	}
-	if r.Header["Content-Encoding"] != nil {
-		err = held.add(r.Context(), b.expansion, min(limit, maxDeflateRatio*int64(len(body))))
+	if err == nil && r.Header["Content-Encoding"] != nil {
+		err = held.await(r.Context(), b.expansion, min(limit, maxDeflateRatio*int64(len(body))))
 	}
 	return body, held, err
 }
 
-// fill reads until body has reached its capacity or the request has ended.
-func fill(w http.ResponseWriter, r *http.Request, body []byte) (_ []byte, ended bool, _ error) {
-	for nextStep := freeBytes; len(body) < cap(body); {
-		if len(body) >= nextStep {
-			nextStep = len(body) + stepBytes
-			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(stepWait)) // without it, the server's own deadline holds
+// readSpooled takes memory only once the rest of the body has come, so the sender's pace holds up nobody.
+func (b *bodyReader) readSpooled(in arrival, piece []byte, held *reservations) ([]byte, error) {
+	file, err := b.spool.create()
+	if err != nil {
+		return nil, err
+	}
+	defer file.discard()
+	for err = file.add(piece, in.toCome()); err == nil && !in.ended; {
+		if piece, err = in.fill(piece[:0]); err == nil {
+			err = file.add(piece, in.toCome())
 		}
-		n, err := r.Body.Read(body[len(body):cap(body)])
-		switch body = body[:len(body)+n]; {
-		case errors.Is(err, io.EOF):
-			return body, true, nil
+	}
+	room := b.large
+	if in.got <= mediumBytes {
+		room = b.medium
+	}
+	if err == nil {
+		err = held.await(in.r.Context(), room, in.got)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return file.load()
+}
+
+// arrival is a body on its way in.
+type arrival struct {
+	w                    http.ResponseWriter
+	r                    *http.Request
+	spool                *spool
+	limit, got, nextStep int64
+	ended                bool
+}
+
+// toCome guesses that a body of no stated length is half done.
+func (in *arrival) toCome() int64 {
+	if in.r.ContentLength < 0 {
+		return min(in.got, in.limit-in.got)
+	}
+	return in.r.ContentLength - in.got
+}
+
+// fill reads until buffer has reached its capacity or the request has ended.
+func (in *arrival) fill(buffer []byte) ([]byte, error) {
+	for len(buffer) < cap(buffer) && !in.ended {
+		if in.got >= in.nextStep {
+			if in.nextStep = in.got + stepBytes; in.spool.crowded() {
+				in.nextStep = in.got + crowdedStepBytes
+			}
+			_ = http.NewResponseController(in.w).SetReadDeadline(time.Now().Add(stepWait)) // without it, the server's own deadline holds
+		}
+		n, err := in.r.Body.Read(buffer[len(buffer):cap(buffer)])
+		buffer, in.got = buffer[:len(buffer)+n], in.got+int64(n)
+		switch in.ended = errors.Is(err, io.EOF) || in.got == in.r.ContentLength; {
+		case in.got > in.limit:
+			return nil, tooLarge(in.limit)
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return nil, false, problem.New(http.StatusRequestTimeout, "body_too_slow", "the body arrived too slowly",
-				fmt.Sprintf("Send it again, at %d KiB a second or more.", stepBytes/1024/int(stepWait.Seconds())+1))
-		case err != nil:
-			return nil, false, problem.New(http.StatusBadRequest, "body_incomplete", "the body ended before its stated length, or its chunks are malformed",
+			return nil, problem.New(http.StatusRequestTimeout, "body_too_slow", "the body arrived too slowly",
+				"Send it again at 26 KiB a second or more, or at 1 MiB a second while the gateway is crowded with large bodies.")
+		case err != nil && !in.ended:
+			return nil, problem.New(http.StatusBadRequest, "body_incomplete", "the body ended before its stated length, or its chunks are malformed",
 				"Send it again, whole.")
 		}
 	}
-	return body, false, nil
+	return buffer, nil
 }
 
 func tooLarge(limit int64) error {
 	return problem.New(http.StatusRequestEntityTooLarge, "body_too_large", fmt.Sprintf("the body is larger than the limit of %d bytes", limit),
 		"Send a smaller body, or raise the source's body_limit.")
+}
+
+func overloaded() error {
+	err := problem.New(http.StatusServiceUnavailable, "overloaded", "too many large bodies are being taken in at once",
+		"Send it again after the time in Retry-After.")
+	err.RetryAfter = stepWait
+	return err
 }

@@ -32,14 +32,16 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the gateway",
-		Long: "Run the gateway. SIGHUP reloads the config file; SIGTERM or Ctrl-C drains and exits.\n\n" +
-			"HOOKLAB_CONFIG, HOOKLAB_LISTEN, HOOKLAB_DB and HOOKLAB_LOG_LEVEL stand in for the flags.",
+		Long: "Run the gateway. SIGHUP reloads the config file and the TLS certificate; SIGTERM or Ctrl-C drains and exits.\n\n" +
+			"HOOKLAB_CONFIG, HOOKLAB_LISTEN, HOOKLAB_DB, HOOKLAB_LOG_LEVEL, HOOKLAB_TLS_CERT and HOOKLAB_TLS_KEY\nstand in for the flags.",
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.Config, "config", "", "the config `file` (default "+defaultConfig+", if there is one)")
 	flags.StringVar(&o.Listen, "listen", "", "the `address` to listen on (default "+defaultListen+")")
 	flags.StringVar(&o.DB, "db", "", "a SQLite `file`, or a postgres:// URL (default "+defaultDB+")")
+	flags.StringVar(&o.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
+	flags.StringVar(&o.TLSKey, "tls-key", "", "the PEM `file` with the certificate's key")
 	level := flags.String("log-level", "", "debug, info, warn or error (default info)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := o.Level.UnmarshalText([]byte(cmp.Or(*level, os.Getenv("HOOKLAB_LOG_LEVEL"), "info"))); err != nil {
@@ -51,6 +53,10 @@ func serveCommand() *cobra.Command {
 		if _, err := os.Stat(defaultConfig); o.Config == "" && err == nil {
 			o.Config = defaultConfig
 		}
+		o.TLSCert, o.TLSKey = cmp.Or(o.TLSCert, os.Getenv("HOOKLAB_TLS_CERT")), cmp.Or(o.TLSKey, os.Getenv("HOOKLAB_TLS_KEY"))
+		if (o.TLSCert == "") != (o.TLSKey == "") {
+			return usagef("give both --tls-cert and --tls-key, or neither")
+		}
 		o.Getenv, o.Log = os.LookupEnv, cmd.ErrOrStderr()
 		return serve(cmd.Context(), o, cmd.OutOrStdout())
 	}
@@ -59,6 +65,7 @@ func serveCommand() *cobra.Command {
 
 func serve(ctx context.Context, o server.Options, out io.Writer) error {
 	defer runtime.KeepAlive(make([]byte, minHeap))
+	defer limitMemory()()
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	reload := make(chan os.Signal, 1)
@@ -75,10 +82,11 @@ func serve(ctx context.Context, o server.Options, out io.Writer) error {
 		case <-ctx.Done():
 		case err = <-s.Failed():
 		case <-reload:
-			if err := s.Reload(ctx); err != nil {
-				s.Log.Error("the config file was not reloaded, and the old one goes on running", slog.Any("error", err))
-			} else {
-				s.Log.Info("the config file was reloaded", "file", o.Config)
+			if o.TLSCert != "" {
+				logReload(s.Log, "the certificate", o.TLSCert, s.LoadCertificate())
+			}
+			if o.Config != "" || o.TLSCert == "" {
+				logReload(s.Log, "the config file", o.Config, s.Reload(ctx))
 			}
 		}
 	}
@@ -90,8 +98,16 @@ func serve(ctx context.Context, o server.Options, out io.Writer) error {
 	return cmp.Or(err, s.Stop(ctx))
 }
 
+func logReload(log *slog.Logger, what, file string, err error) {
+	if err != nil {
+		log.Error(what+" was not reloaded, and the old one stays in use", "error", err)
+	} else {
+		log.Info(what+" was reloaded", "file", file)
+	}
+}
+
 func greet(out io.Writer, s *server.Server, o server.Options) {
-	fmt.Fprintf(out, "HookLab is listening on http://%s\n", s.Addr())
+	fmt.Fprintf(out, "HookLab is listening on %s\n", s.Origin())
 	fmt.Fprintf(out, "  Admin token  %s\n", cmp.Or(s.Admin.File, "$"+server.AdminTokenVariable))
 	fmt.Fprintf(out, "  Config file  %s\n", cmp.Or(o.Config, "none: write "+defaultConfig+" and restart, or use the API"))
 }

@@ -1,7 +1,9 @@
 package gatewaytest
 
 import (
+	"cmp"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -15,6 +17,13 @@ import (
 var client = &http.Client{
 	Timeout: Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 64},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// Trust makes later requests with these TLS settings, each on a new connection.
+func (g *Node) Trust(config *tls.Config) {
+	secure := *client
+	secure.Transport = &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}
+	g.client = &secure
 }
 
 // Response is the gateway's answer. Its status is 0 if there was none.
@@ -35,7 +44,7 @@ func (g *Node) Do(method, path, body string, headers ...string) Response {
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
-	resp, err := client.Do(req)
+	resp, err := cmp.Or(g.client, client).Do(req)
 	if err != nil {
 		return Response{Body: err.Error(), t: g.t}
 	}

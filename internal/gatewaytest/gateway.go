@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,7 +36,8 @@ type Node struct {
 	URL string
 
 	t       testing.TB
-	config  string // the file
+	config  string       // the file
+	client  *http.Client // nil for the shared one
 	changes changes
 	log     logBuffer
 }

@@ -101,7 +101,7 @@ func (p *Process) Launch() {
 	}()
 }
 
-var greeting = regexp.MustCompile(`listening on (http://\S+)\n`)
+var greeting = regexp.MustCompile(`listening on (https?://\S+)\n`)
 
 // Start launches the process, again if it has ended, and waits until it listens at its new URL.
 func (p *Process) Start() {
@@ -121,6 +121,9 @@ func (p *Process) Start() {
 		return match != nil
 	})
 }
+
+// Pid is the process's id.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
 
 // Signal sends the process a signal.
 func (p *Process) Signal(signal os.Signal) {

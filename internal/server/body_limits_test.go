@@ -82,28 +82,33 @@ func TestAStatedLengthPastTheDefaultLimitIsRefusedUnread(t *testing.T) {
 	})
 }
 
+func TestASenderThatReadsOnlyAfterItsWholeBodySeesTheRefusal(t *testing.T) {
+	g, _ := startOne(t, storetest.SQLite.New(t), nil)
+	const size = 25<<20 + 1
+	expectAnswer(t, openPublish(t, g, fmt.Sprint("Content-Length: ", size), jsonOfSize(size)), http.StatusRequestEntityTooLarge, "body_too_large")
+}
+
 func TestBodiesThatStallOrBreakOffHoldUpNoOther(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db string) {
 		g, receiver := startOne(t, db, nil)
 		var stalled []net.Conn
-		for range 4 { // all the room that large bodies have
-			stalled = append(stalled, openPublish(t, g, fmt.Sprint("Content-Length: ", 25<<20), jsonOfSize(40<<10)))
+		for _, size := range []int{25 << 20, 1 << 20, 100 << 10} {
+			for range 12 { // far more than fits in memory
+				stalled = append(stalled, openPublish(t, g, fmt.Sprint("Content-Length: ", size), jsonOfSize(40<<10)))
+			}
 		}
 		broken := openPublish(t, g, "Content-Length: 10", "{}")
 		if err := broken.CloseWrite(); err != nil {
 			t.Fatal(err)
 		}
 		expectAnswer(t, broken, http.StatusBadRequest, "body_incomplete")
-		arrives := func(size int) {
+		for _, size := range []int{100, 500 << 10, 2 << 20} {
 			publish(t, g, jsonOfSize(size))
 			expectDelivery(t, receiver, jsonOfSize(size))
 		}
-		arrives(100)
-		arrives(500 << 10)
 		for _, conn := range stalled {
 			expectAnswer(t, conn, http.StatusRequestTimeout, "body_too_slow")
 		}
-		arrives(5 << 20)
 		expectStored(t, g, 3, 3)
 	})
 }

@@ -1,20 +1,16 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
-	"time"
-)
 
-const (
-	maxHeaderBytes = 64 << 10
-	// readTimeout covers a request's headers and the start of its body. A long body extends it as it arrives.
-	readTimeout = 15 * time.Second
-	idleTimeout = 2 * time.Minute
+	"github.com/hooklab/hooklab/internal/admit"
 )
 
 func (s *Server) listen(ctx context.Context) (err error) {
@@ -29,18 +25,18 @@ func (s *Server) listen(ctx context.Context) (err error) {
 }
 
 func (s *Server) serveHTTP(context.Context) error {
-	server := &http.Server{
-		Handler: s.handler(), MaxHeaderBytes: maxHeaderBytes, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
-		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
-	}
+	listener := admit.Listen(s.listener, admit.DefaultLimits(), s.Log)
+	server := listener.Server(s.handler())
+	server.ErrorLog = log.New(httpLog{s.Log}, "", 0)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(s.secure(listener)); !errors.Is(err, http.ErrServerClosed) {
 			s.failed <- err
 		}
 	}()
 	s.onStop(func(ctx context.Context) error {
+		defer listener.CloseAll()
 		defer func() { <-done }()
 		if server.Shutdown(ctx) != nil {
 			return server.Close()
@@ -48,4 +44,16 @@ func (s *Server) serveHTTP(context.Context) error {
 		return nil
 	})
 	return nil
+}
+
+// httpLog takes net/http's own messages. Anyone can fail a handshake, so that must not be a way to flood the log.
+type httpLog struct{ log *slog.Logger }
+
+func (l httpLog) Write(line []byte) (int, error) {
+	level := slog.LevelWarn
+	if bytes.HasPrefix(line, []byte("http: TLS handshake error")) {
+		level = slog.LevelDebug
+	}
+	l.log.Log(context.Background(), level, string(bytes.TrimSpace(line)))
+	return len(line), nil
 }

@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -32,9 +33,11 @@ type Options struct {
 	Config string // the config file, or "" to keep what the database has
 	Listen string
 	DB     string
-	Getenv func(string) (string, bool)
-	Log    io.Writer
-	Level  slog.Level
+	// With TLSCert and TLSKey, which are PEM files, it serves HTTPS.
+	TLSCert, TLSKey string
+	Getenv          func(string) (string, bool)
+	Log             io.Writer
+	Level           slog.Level
 
 	// The rest is for tests, which inject faults and wait on events.
 	Observers  []dispatch.Observer
@@ -61,6 +64,7 @@ type Server struct {
 	jobs     *bulk.Runner
 	listener net.Listener
 	failed   chan error
+	cert     atomic.Pointer[tls.Certificate] // nil without TLS
 	// stops undo the start, and run in reverse.
 	stops []func(context.Context) error
 }
@@ -71,7 +75,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 	s.Log = s.newLogger()
 	// A mistake in the file should leave nothing behind, not even a data folder.
 	file, err := s.loadConfig()
-	if err != nil {
+	if err := errors.Join(err, s.LoadCertificate()); err != nil {
 		return nil, err
 	}
 	for _, start := range []func(context.Context) error{

@@ -11,15 +11,23 @@ import (
 	"errors"
 	"net"
 	"os"
+	"path/filepath"
 	"time"
 )
 
-// issueCertificate writes a new authority to ca.pem, and what it issued for loopback to cert.pem and key.pem.
-func (b *Broker) issueCertificate() error {
+func (b *Broker) issueCertificate() (err error) {
+	b.CAFile = b.path("ca.pem")
+	b.TLS, err = IssueCertificate(b.dir)
+	return err
+}
+
+// IssueCertificate writes a new authority to dir/ca.pem, and what it issued for loopback to cert.pem and key.pem.
+// It gives the settings of a client that trusts it.
+func IssueCertificate(dir string) (*tls.Config, error) {
 	caKey, err1 := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	key, err2 := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err := errors.Join(err1, err2); err != nil {
-		return err
+		return nil, err
 	}
 	from, until := time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
 	authority := &x509.Certificate{
@@ -34,14 +42,14 @@ func (b *Broker) issueCertificate() error {
 	certDER, err2 := x509.CreateCertificate(rand.Reader, server, authority, key.Public(), caKey)
 	keyDER, err3 := x509.MarshalPKCS8PrivateKey(key)
 	if err := errors.Join(err1, err2, err3); err != nil {
-		return err
+		return nil, err
 	}
 	caPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: caDER})
-	b.CAFile, b.TLS = b.path("ca.pem"), &tls.Config{RootCAs: x509.NewCertPool()}
-	b.TLS.RootCAs.AppendCertsFromPEM(caPEM)
-	return errors.Join(
-		os.WriteFile(b.CAFile, caPEM, 0o600),
-		os.WriteFile(b.path("cert.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}), 0o600),
-		os.WriteFile(b.path("key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}), 0o600),
+	client := &tls.Config{RootCAs: x509.NewCertPool()}
+	client.RootCAs.AppendCertsFromPEM(caPEM)
+	return client, errors.Join(
+		os.WriteFile(filepath.Join(dir, "ca.pem"), caPEM, 0o600),
+		os.WriteFile(filepath.Join(dir, "cert.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}), 0o600),
+		os.WriteFile(filepath.Join(dir, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}), 0o600),
 	)
 }

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"runtime"
+	"runtime/debug"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestTheMemoryLimitStaysAboveWhatIsInUse(t *testing.T) {
+	t.Setenv("GOMEMLIMIT", "")
+	synctest.Test(t, func(t *testing.T) {
+		defer limitMemory()()
+		settled := func() int64 {
+			runtime.GC()
+			time.Sleep(2 * time.Second)
+			return debug.SetMemoryLimit(-1)
+		}
+		untouched := make([]byte, softMemoryLimit)
+		high := settled()
+		runtime.KeepAlive(untouched)
+		if low := settled(); high <= softMemoryLimit || low != softMemoryLimit {
+			t.Errorf("the limit was %d with a large heap and %d after it", high, low)
+		}
+	})
+}
