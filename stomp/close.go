@@ -45,6 +45,11 @@ func (c *Conn) Disconnect(ctx context.Context) error {
 func (c *Conn) lastCall(ctx context.Context, call func() (session.Receipt, error)) error {
 	c.mu.Lock()
 	c.closing = true
+	for _, sub := range c.subscriptions {
+		if sub.opts.Backpressure { // Its unread messages would keep the receipts from being read.
+			sub.stop(ErrClosed)
+		}
+	}
 	c.changed.broadcast()
 	// A second Disconnect waits here for the first, and so does not cut it short.
 	if err := c.await(ctx, func() bool { return len(c.receipts) == 0 }); err != nil {

@@ -33,6 +33,7 @@ type Conn struct {
 	lastID        uint64
 	receipts      map[session.Receipt]*Receipt // those that somebody may wait for
 	subscriptions map[string]*Subscription
+	full          []*Subscription // those that the reader is waiting for; only it changes this
 	changed       signal
 }
 

@@ -24,6 +24,9 @@ func (c *Conn) beatLoop() {
 func (c *Conn) tick() <-chan time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if len(c.full) > 0 {
+		c.core.Excuse(time.Now())
+	}
 	if err := c.core.Tick(time.Now()); err != nil {
 		c.end(err)
 	}

@@ -10,6 +10,8 @@ import (
 type Message struct {
 	Header Header
 	Body   []byte
+	// TooLarge means that the body was over the limit and was dropped. It is set only with Limits.SkipLarge.
+	TooLarge bool
 
 	sub      *Subscription
 	delivery *session.Delivery
@@ -58,7 +60,8 @@ func (m *Message) queueNack(r session.Request, header Header) (session.Receipt, 
 	return m.sub.conn.core.Nack(m.delivery, r, header)
 }
 
-func (m *Message) size() int {
+// Size gives the bytes of the body and the header.
+func (m *Message) Size() int {
 	size := len(m.Body)
 	for _, f := range m.Header {
 		size += len(f.Name) + len(f.Value)

@@ -2,6 +2,7 @@ package stomp
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hooklab/hooklab/stomp/session"
@@ -9,7 +10,7 @@ import (
 
 const readBuffer = 64 << 10
 
-// readLoop never waits for the application, so receipts and heart-beats are always read.
+// readLoop waits for the application only under Backpressure, so receipts and heart-beats are otherwise always read.
 func (c *Conn) readLoop() {
 	own := make([]byte, readBuffer)
 	for buffer := own; ; {
@@ -18,10 +19,30 @@ func (c *Conn) readLoop() {
 		if !alive {
 			return
 		}
+		if len(c.full) > 0 {
+			c.awaitRoom()
+		}
 		if buffer = own; len(room) >= len(own) { // A large body is read straight into place.
 			buffer = room
 		}
 	}
+}
+
+// holdUp has the reader wait for a subscription before it reads on. It is called with mu held.
+func (c *Conn) holdUp(sub *Subscription) {
+	if !slices.Contains(c.full, sub) {
+		c.full = append(c.full, sub)
+	}
+}
+
+func (c *Conn) awaitRoom() {
+	for _, sub := range c.full {
+		sub.awaitRoom()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.full = nil
+	c.core.Excuse(time.Now())
 }
 
 func (c *Conn) receive(data []byte, readErr error) (room []byte, alive bool) {

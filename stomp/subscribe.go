@@ -27,6 +27,9 @@ type SubscribeOptions struct {
 	// Buffer and BufferBytes bound the messages that wait for Receive. The first Prefetch of them always fit.
 	// If the broker sends more than fits, the subscription ends with ErrOverflow.
 	Buffer, BufferBytes int
+	// Backpressure stops reading the connection while the buffer is over its bounds, whatever the prefetch,
+	// and so never overflows. Receipts and other subscriptions wait too: give it a connection of its own.
+	Backpressure bool
 	// ID is made up by default. RabbitMQ names a durable subscription by it.
 	ID string
 	// Header is added to SUBSCRIBE, such as a selector.

@@ -8,7 +8,7 @@ import (
 	"github.com/hooklab/hooklab/stomp/session"
 )
 
-// Subscription is a stream of messages. Leaving it unread holds up nothing else on the connection.
+// Subscription is a stream of messages. Leaving it unread holds up nothing else on the connection, unless it asked for Backpressure.
 type Subscription struct {
 	conn   *Conn
 	opts   SubscribeOptions
@@ -60,7 +60,9 @@ func (s *Subscription) pop() *Message {
 		s.last = nil
 	}
 	s.unread--
-	s.bytes -= m.size()
+	if s.bytes -= m.Size(); s.opts.Backpressure {
+		s.changed.broadcast()
+	}
 	if m.delivery != nil {
 		s.handedOut = m.delivery.Number()
 	}
@@ -69,15 +71,19 @@ func (s *Subscription) pop() *Message {
 
 // push buffers a message, unless it does not fit.
 func (s *Subscription) push(event *session.Event) (fits bool) {
-	m := &Message{Header: event.Header, Body: event.Body, sub: s, delivery: event.Delivery}
-	size := m.size()
+	m := &Message{Header: event.Header, Body: event.Body, TooLarge: event.TooLarge, sub: s, delivery: event.Delivery}
+	size := m.Size()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.err != nil && m.delivery != nil { // It is draining, and the broker will take this one back.
 		return true
 	}
-	if s.unread >= s.opts.Prefetch && (s.unread >= s.opts.Buffer || s.bytes+size > s.opts.BufferBytes) {
-		return false
+	if s.unread >= s.opts.Buffer || s.bytes+size > s.opts.BufferBytes {
+		if s.opts.Backpressure {
+			s.conn.holdUp(s)
+		} else if s.unread >= s.opts.Prefetch {
+			return false
+		}
 	}
 	if s.last == nil {
 		s.first = m
@@ -89,6 +95,15 @@ func (s *Subscription) push(event *session.Event) (fits bool) {
 	s.bytes += size
 	s.changed.broadcast()
 	return true
+}
+
+// awaitRoom returns once the buffer is within its bounds, or takes no more.
+func (s *Subscription) awaitRoom() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.err == nil && (s.unread > s.opts.Buffer || s.bytes > s.opts.BufferBytes) {
+		s.changed.wait(context.Background(), &s.mu)
+	}
 }
 
 // stop makes Receive return the reason. The first reason stays.

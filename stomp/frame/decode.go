@@ -29,7 +29,7 @@ type Decoder struct {
 	lineStart int    // where the unfinished line starts in head
 	fields    []span
 	inBody    bool
-	length    int // the body's content-length
+	length    int // the body's content-length, less what has been dropped of it
 	err       error
 }
 
@@ -56,7 +56,7 @@ func (d *Decoder) Decode(p []byte) (f Frame, n int, err error) {
 // Room gives the part of a body that is still to come, if its length is known.
 // Bytes read into its start and then passed to Decode are not copied again.
 func (d *Decoder) Room() []byte {
-	if !d.inBody || d.frame.OmitLength || d.err != nil {
+	if !d.inBody || d.frame.OmitLength || d.frame.TooLarge || d.err != nil {
 		return nil
 	}
 	return d.frame.Body[len(d.frame.Body):d.length]
@@ -180,7 +180,7 @@ func (d *Decoder) endHead(head, next []byte, limits *Limits) error {
 	if err := d.checkBody(size, limits); err != nil {
 		return err
 	}
-	if size > shared {
+	if size > shared && !d.frame.TooLarge {
 		d.frame.Body = make([]byte, 0, size)
 	}
 	return nil
@@ -216,6 +216,10 @@ func (d *Decoder) checkBody(size int, limits *Limits) error {
 	if size <= limits.MaxBody || d.frame.Command == Error && size <= minErrorBody {
 		return nil
 	}
+	if limits.SkipLarge && d.frame.Command == Message {
+		d.frame.Body, d.frame.TooLarge = nil, true
+		return nil
+	}
 	return fmt.Errorf("%w: %s %.200q on %.200q is over the limit of %d bytes", ErrBodyTooLarge,
 		d.frame.Command, d.frame.Header.Get("message-id"), d.frame.Header.Get("destination"), limits.MaxBody)
 }
@@ -230,16 +234,19 @@ func (d *Decoder) readBody(p []byte, limits *Limits) (rest []byte, err error) {
 			return p, err
 		}
 	}
-	if room := d.Room(); n > 0 && len(room) > 0 && &room[0] == &p[0] {
+	switch room := d.Room(); {
+	case d.frame.TooLarge:
+		d.length -= n
+	case n > 0 && len(room) > 0 && &room[0] == &p[0]:
 		d.frame.Body = d.frame.Body[:len(d.frame.Body)+n]
-	} else {
+	default:
 		d.frame.Body = append(d.frame.Body, p[:n]...)
 	}
 	switch {
 	case n == len(p):
 		return nil, nil
 	case p[n] != 0:
-		return p[n:], fmt.Errorf("%w: no NUL follows the %d bytes that content-length announced", ErrMalformed, d.length)
+		return p[n:], fmt.Errorf("%w: no NUL follows the bytes that content-length announced", ErrMalformed)
 	}
 	d.inBody = false
 	return p[n+1:], nil

@@ -67,6 +67,8 @@ type Frame struct {
 	Body    []byte
 	// OmitLength means that the frame has no content-length, so its body ends at the first NUL.
 	OmitLength bool
+	// TooLarge marks a MESSAGE whose body was dropped, by Limits.SkipLarge.
+	TooLarge bool
 }
 
 // Field is one header line, unescaped.
@@ -118,6 +120,8 @@ type Limits struct {
 	MaxLine    int // bytes in a line as sent, without its ending
 	MaxHeaders int // header lines in a frame
 	MaxBody    int // bytes in a body; an ERROR may always have 64 KiB, so that its reason gets through
+	// SkipLarge makes a MESSAGE over MaxBody no error: it comes without its body, marked TooLarge.
+	SkipLarge bool
 }
 
 // OrDefaults replaces each zero field with its default.
@@ -126,6 +130,7 @@ func (l Limits) OrDefaults() Limits {
 		MaxLine:    cmp.Or(l.MaxLine, DefaultMaxLine),
 		MaxHeaders: cmp.Or(l.MaxHeaders, DefaultMaxHeaders),
 		MaxBody:    cmp.Or(l.MaxBody, DefaultMaxBody),
+		SkipLarge:  l.SkipLarge,
 	}
 }
 

@@ -52,6 +52,9 @@ func (s *Session) Deadline() (at time.Time, ok bool) {
 	return silence, listens
 }
 
+// Excuse counts the broker's silence from now, for a caller that has not been reading.
+func (s *Session) Excuse(now time.Time) { s.lastHeard = now }
+
 // Tick queues a heart-beat if one is due, and ends the session if the broker's are overdue. It returns Err.
 func (s *Session) Tick(now time.Time) error {
 	if at, ok := s.silenceEnds(); ok && !now.Before(at) {

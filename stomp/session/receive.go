@@ -28,6 +28,7 @@ const (
 // Event is something the broker did.
 type Event struct {
 	Kind         Kind
+	TooLarge     bool // the body was dropped, by Limits.SkipLarge
 	Receipt      Receipt
 	Subscription string
 	Header       frame.Header
@@ -113,7 +114,7 @@ func (s *Session) deliver(f *frame.Frame) Event {
 		sub.overflowed = true
 		return Event{Kind: Overflowed, Subscription: sub.id}
 	}
-	event := Event{Kind: Delivered, Subscription: sub.id, Header: f.Header, Body: f.Body}
+	event := Event{Kind: Delivered, Subscription: sub.id, Header: f.Header, Body: f.Body, TooLarge: f.TooLarge}
 	if sub.mode != AckAuto {
 		event.Delivery = sub.push(f.Header.Get(s.ackSource()))
 	}
