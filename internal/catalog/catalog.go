@@ -43,6 +43,7 @@ type Catalog struct {
 
 	cipher   atomic.Pointer[secret.Cipher]
 	settings atomic.Pointer[Settings]
+	links    atomic.Pointer[func(model.ID) model.Link]
 
 	// writing is held to sync or save. Its holder alone changes index, and so reads it without mu.
 	writing sync.Mutex

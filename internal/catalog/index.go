@@ -104,7 +104,7 @@ type index struct {
 	routesOf  idsBy[model.ID]
 	routes    map[audience]routeList
 	contracts map[contractKey][]*entry // oldest version first
-	brokers   ids
+	brokers   ids                      // the stomp sources and endpoints
 }
 
 type tokenOwner struct {
@@ -153,11 +153,12 @@ func (x *index) put(e *entry) {
 	}
 	x.shelve(old, e)
 	x.putTokens(old, e)
+	if e.hasBroker() {
+		x.brokers = x.brokers.with(e.ID)
+	} else if old.hasBroker() {
+		x.brokers = x.brokers.without(e.ID)
+	}
 	switch e.Kind {
-	case RecordSource:
-		if x.brokers = x.brokers.without(e.ID); e.live() && compiled[Source](e).Broker != nil {
-			x.brokers = x.brokers.with(e.ID)
-		}
 	case RecordEndpoint:
 		if old.live() != e.live() {
 			for _, id := range x.routesOf[e.ID] {

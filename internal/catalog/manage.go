@@ -2,8 +2,11 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/internal/redact"
 )
 
@@ -12,11 +15,15 @@ type Running struct {
 	Meta
 	Paused bool `json:"paused" doc:"A paused endpoint keeps its events."`
 	// OldCredentialUntil is zero outside a grace period.
-	OldCredentialUntil time.Time `json:"old_credential_until,omitzero" readOnly:"true" doc:"When the secret or token that was rotated out stops working."`
+	OldCredentialUntil time.Time   `json:"old_credential_until,omitzero" readOnly:"true" doc:"When the secret or token that was rotated out stops working."`
+	Link               *model.Link `json:"link,omitempty" readOnly:"true" doc:"For a stomp source or endpoint: how the connection to its broker is doing."`
 }
 
-func (r *resource) running() Running {
+func (c *Catalog) running(r *resource, url string) Running {
 	view := Running{Meta: r.meta(), Paused: r.Paused}
+	if scheme, _, _ := strings.Cut(url, ":"); slices.Contains(brokerSchemes, strings.ToLower(scheme)) {
+		view.Link = new(c.link(r.kind, r.id, r.Paused))
+	}
 	for _, list := range []credentials{r.Secrets, r.Tokens} {
 		if until := list.graceEnd(time.Now()); until.After(view.OldCredentialUntil) {
 			view.OldCredentialUntil = until
@@ -45,7 +52,7 @@ type RouteView struct {
 	Active   bool   `json:"active" readOnly:"true" doc:"False while its source or endpoint is out of the config file."`
 }
 
-var runningFields = []string{"from_file", "created_at", "updated_at", "paused", "old_credential_until"}
+var runningFields = []string{"from_file", "created_at", "updated_at", "paused", "old_credential_until", "link"}
 
 // ManageSources gives the API's access to sources.
 func (c *Catalog) ManageSources() Operable[SourceSpec, SourceView] {
@@ -76,7 +83,7 @@ var sourceRules = &rules[SourceSpec, SourceView]{
 		return r.setSource(c, spec)
 	},
 	view: func(c *Catalog, r *resource, spec SourceSpec) SourceView {
-		return SourceView{maskSource(c.Settings(), spec), r.running()}
+		return SourceView{maskSource(c.Settings(), spec), c.running(r, spec.URL)}
 	},
 	reveal: func(v *SourceView, made issued) { v.Secret, v.Token = made.secret, made.token },
 }
@@ -103,7 +110,7 @@ var endpointRules = &rules[EndpointSpec, EndpointView]{
 		if r.SecretURL && spec.URL != pullScheme+":" {
 			spec.URL = origin(spec.URL) + "/" + redact.Mask
 		}
-		return EndpointView{maskEndpoint(c.Settings(), spec), r.running()}
+		return EndpointView{maskEndpoint(c.Settings(), spec), c.running(r, spec.URL)}
 	},
 	reveal: func(v *EndpointView, made issued) { v.Secret, v.Token = made.secret, made.token },
 }

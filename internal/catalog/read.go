@@ -34,17 +34,6 @@ func (c *Catalog) Source(tenant, name string) *Source {
 // SourceByToken gives the application source that a token publishes to, or nil.
 func (c *Catalog) SourceByToken(token string) *Source { return compiled[Source](c.holding(token)) }
 
-// BrokerSources gives every tenant's stomp sources, paused ones too.
-func (c *Catalog) BrokerSources() []*Source {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	sources := make([]*Source, len(c.index.brokers))
-	for i, id := range c.index.brokers {
-		sources[i] = compiled[Source](c.index.byID[id])
-	}
-	return sources
-}
-
 // Routes gives a source's routes to the endpoints that may get a consumer's events.
 // The consumer is "" for an event that names none.
 func (c *Catalog) Routes(s *Source, consumer string) []*pipeline.Route {

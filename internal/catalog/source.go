@@ -83,6 +83,8 @@ type Source struct {
 	DuplicateWindow  time.Duration
 	// Broker is nil but for a stomp source.
 	Broker *Broker
+	// Locator finds the id and type of a stomp source's messages.
+	Locator *signature.Locator
 	// IDFields and TypeFields are where the id and type are, if not in the usual place. Verifier has them already.
 	IDFields, TypeFields []signature.Field
 
@@ -179,6 +181,14 @@ func (s *Source) compileQueue(c checker, spec SourceSpec) {
 	s.Broker = compileBroker(c, spec.BrokerSpec, u, config)
 	s.Broker.Prefetch = c.at("prefetch").count(spec.Prefetch, defaultPrefetch, 1, 10_000)
 	checkScheme(c, signature.Config{Provider: "token", ID: spec.ID, Type: spec.EventType})
+	id, eventType := spec.ID, spec.EventType
+	if len(id) == 0 {
+		id = []signature.Field{{Header: "webhook-id"}}
+	}
+	if len(eventType) == 0 {
+		eventType = []signature.Field{{Header: "type"}}
+	}
+	s.Locator, _ = signature.NewLocator(id, eventType) // checkScheme has reported any mistake
 }
 
 // checkScheme tries a config with a stand-in secret, so that a missing secret does not hide other mistakes.

@@ -114,7 +114,7 @@ func Judge(e *catalog.Endpoint, job *store.Job, reply Reply, redactor *redact.Re
 	a.Outcome, a.Cause = model.Failed, "http_"+strconv.Itoa(reply.Status)
 	a.Location = redactor.Excerpt("text/plain", []byte(redactor.URL(reply.Location)))
 	if reply.Err != nil {
-		a.Cause, a.Detail = explain(reply.Err)
+		a.Cause, a.Detail = Explain(reply.Err)
 		a.Detail = redactor.Excerpt("text/plain", []byte(a.Detail))
 	}
 	dead := store.Result{State: model.Dead, Attempt: a, Cause: a.Cause}

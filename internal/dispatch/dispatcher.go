@@ -131,7 +131,10 @@ func Start(ctx context.Context, o Options) (*Dispatcher, error) {
 
 // Accept commits an event with its deliveries, and returns once the outcome is
 // known. After an error the event may or may not be stored.
-func (d *Dispatcher) Accept(a *store.Accept) error {
+func (d *Dispatcher) Accept(a *store.Accept) error { return d.AcceptInTurn(a, func() {}) }
+
+// AcceptInTurn is Accept for a caller that keeps many events in order: once queued is called, no later one overtakes a.
+func (d *Dispatcher) AcceptInTurn(a *store.Accept, queued func()) error {
 	pending := &pendingAccept{a, make(chan struct{})}
 	d.mu.Lock()
 	if d.stopped {
@@ -141,6 +144,7 @@ func (d *Dispatcher) Accept(a *store.Accept) error {
 	d.accepts = append(d.accepts, pending)
 	d.mu.Unlock()
 	d.signal()
+	queued()
 	<-pending.done
 	return a.Err
 }

@@ -43,8 +43,8 @@ type ConsumerError string
 
 func (e ConsumerError) Error() string { return string(e) }
 
-// explain gives the cause of a failure without an answer, and a sentence about it.
-func explain(err error) (cause, detail string) {
+// Explain gives the cause of a failure without an answer, and a sentence about it.
+func Explain(err error) (cause, detail string) {
 	if p, ok := errors.AsType[*problem.Error](err); ok {
 		return p.Code, p.Detail + ". " + p.Fix
 	}

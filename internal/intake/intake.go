@@ -69,12 +69,18 @@ func (in *Intake) Submit(ctx context.Context, s Submission) (Receipt, error) {
 }
 
 func (in *Intake) submit(ctx context.Context, s Submission) (receipt Receipt, _ error) {
-	if err := pipeline.CheckType(s.Type); err != nil {
-		return Receipt{}, err
+	err := pipeline.CheckType(s.Type)
+	if err != nil {
+		if !keeps(s.Source, err) {
+			return Receipt{}, err
+		}
+		s.Type = ""
 	}
 	maskCredentials(s.Header, s.Source)
 	a := in.newAccept(s)
-	err := in.check(s)
+	if err == nil {
+		err = in.check(s)
+	}
 	if err == nil {
 		err = in.route(s, a, 0)
 	}

@@ -81,3 +81,16 @@ func TestAKeptRefusalIsAcknowledgedAndCanBeReplayed(t *testing.T) {
 		}
 	})
 }
+
+func TestAnApplicationCanKeepItsRefusals(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db string) {
+		config := strictRoutes(gatewaytest.NewReceiver(t, nil).URL, "name")
+		g := gatewaytest.Start(t, db, strings.Replace(config, "APP_TOKEN", "APP_TOKEN, on_refusal: keep", 1))
+		kept := publish(t, g, `{}`)
+		g.Publish("order.paid", `not JSON`).Expect(http.StatusUnprocessableEntity)
+		if expectStored(t, g, 1, 0); g.Events()[0].State != model.Rejected {
+			t.Errorf("got %+v, want it rejected", g.Events()[0])
+		}
+		replay(g, kept.ID).Refused(http.StatusUnprocessableEntity, "contract_violation")
+	})
+}

@@ -62,6 +62,7 @@ type Server struct {
 	node     *cluster.Node                   // nil on SQLite
 	settings atomic.Pointer[catalog.Catalog] // for the log, which starts before the catalog
 	jobs     *bulk.Runner
+	brokers  brokers
 	listener net.Listener
 	failed   chan error
 	cert     atomic.Pointer[tls.Certificate] // nil without TLS
@@ -83,8 +84,10 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 		s.listen,
 		func(ctx context.Context) error { return s.applyConfig(ctx, file) },
 		s.makeMonitor,
+		s.startBrokerSender,
 		s.startDispatcher,
 		s.followCluster,
+		s.startBrokerSources,
 		s.startMonitor,
 		s.startUpkeep,
 		s.serveHTTP,
@@ -103,6 +106,7 @@ func (s *Server) Stop(ctx context.Context) error {
 	if s.Dispatcher != nil {
 		s.Dispatcher.Drain()
 	}
+	s.brokers.drain()
 	var errs []error
 	for _, stop := range slices.Backward(s.stops) {
 		errs = append(errs, stop(ctx))
@@ -150,7 +154,7 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 	sender := dispatch.NewHTTPSender(s.Catalog, s.options.Dial)
 	s.Dispatcher, err = dispatch.Start(ctx, dispatch.Options{
 		Store: s.Store, Catalog: s.Catalog, Log: s.Log, Lease: s.options.Lease, Cluster: s.others(),
-		Senders:   map[catalog.Kind]dispatch.Sender{catalog.KindHTTP: sender},
+		Senders:   map[catalog.Kind]dispatch.Sender{catalog.KindHTTP: sender, catalog.KindSTOMP: s.brokers.sender},
 		Observers: append([]dispatch.Observer{deliveryLog{s.Log}, s.Monitor}, s.options.Observers...),
 	})
 	if err != nil {

@@ -3,7 +3,8 @@
 CREATE TABLE nodes (
     node       BIGINT PRIMARY KEY,
     slot       BIGINT NOT NULL UNIQUE,
-    expires_at BIGINT NOT NULL
+    expires_at BIGINT NOT NULL,
+    links      TEXT NOT NULL DEFAULT '{}' -- how its connections to brokers are doing, as JSON
 );
 CREATE SEQUENCE node_slots;
 
