@@ -26,11 +26,15 @@ func (t *transaction) accepts(b *store.Batch) {
 	}
 	accepts, repeats := firstOfEachKey(b.Accepts)
 	var (
-		keys   []key
-		bodies []body
-		jobs   []job
+		replays []int
+		keys    []key
+		bodies  []body
+		jobs    []job
 	)
 	for i, a := range accepts {
+		if a.Replay {
+			replays = append(replays, i+1)
+		}
 		if a.Key != nil {
 			keys = append(keys, key{i + 1, a.Key})
 		}
@@ -47,7 +51,7 @@ func (t *transaction) accepts(b *store.Batch) {
 	type event = *model.Event
 	events := each(accepts, func(a *store.Accept) event { return a.Event })
 	t.call("accepts", func(leftOut []int64) { readLeftOut(accepts, repeats, leftOut) },
-		after(b.LeaseFor),
+		number(after(b.LeaseFor)),
 		numbers(keys, func(k key) int { return k.n }),
 		numbers(keys, func(k key) int64 { return k.of.High }),
 		numbers(keys, func(k key) int64 { return k.of.Low }),
@@ -55,7 +59,7 @@ func (t *transaction) accepts(b *store.Batch) {
 		numbers(keys, func(k key) int64 { return k.of.Window.Milliseconds() }),
 
 		numbers(events, func(e event) model.ID { return e.ID }),
-		each(accepts, func(a *store.Accept) bool { return a.Replay }),
+		numbers(replays, itself),
 		texts(events, func(e event) string { return e.Tenant }),
 		texts(events, func(e event) string { return e.Source }),
 		texts(events, func(e event) string { return e.Consumer }),
@@ -65,12 +69,8 @@ func (t *transaction) accepts(b *store.Batch) {
 		texts(events, func(e event) string { return e.Refusal }),
 		numbers(events, func(e event) int64 { return e.ReceivedAt.UnixMilli() }),
 		numbers(events, func(e event) int64 { return e.Size }),
-		each(events, func(e event) []byte { return []byte(e.Forward) }),
-		each(events, func(e event) []byte { return []byte(e.Kept) }),
-
-		numbers(bodies, func(b body) int { return b.n }),
-		numbers(bodies, func(b body) model.ID { return b.of.ID }),
-		each(bodies, func(b body) []byte { return b.of.Data }),
+		blobs(events, func(e event) model.Headers { return e.Forward }, nil),
+		blobs(events, func(e event) model.Headers { return e.Kept }, nil),
 
 		numbers(jobs, func(j job) int { return j.n }),
 		numbers(jobs, jobID),
@@ -78,15 +78,20 @@ func (t *transaction) accepts(b *store.Batch) {
 		numbers(jobs, func(j job) model.ID { return j.of.Endpoint }),
 		numbers(jobs, func(j job) model.ID { return j.of.BodyID }),
 		numbers(jobs, func(j job) int64 { return j.of.Size }),
-		each(jobs, func(j job) []byte { return j.of.OrderKey }),
-		numbers(jobs, jobLease))
+		blobs(jobs, func(j job) []byte { return j.of.OrderKey }, isNil),
+		numbers(jobs, jobLease),
+
+		// The bodies come last, so that the driver's buffer does not grow again once it holds them.
+		numbers(bodies, func(b body) int { return b.n }),
+		numbers(bodies, func(b body) model.ID { return b.of.ID }),
+		blobs(bodies, func(b body) []byte { return b.of.Data }, nil))
 
 	if ordered := slices.DeleteFunc(jobs, func(j job) bool { return j.of.OrderKey == nil }); len(ordered) > 0 {
 		t.call("ordered", func(held []int64) {
 			for i, j := range ordered {
 				j.of.Held = held[i] > 0
 			}
-		}, after(b.LeaseFor), numbers(ordered, jobID), numbers(ordered, jobLease))
+		}, number(after(b.LeaseFor)), numbers(ordered, jobID), numbers(ordered, jobLease))
 	}
 }
 

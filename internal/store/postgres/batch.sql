@@ -85,15 +85,15 @@ BEGIN
     RETURN '{}';
 END $$;
 
--- Takes keys in sorted order, so that two nodes never wait for each other. Keys, bodies and deliveries name the n
--- of their event. Gives three numbers for each event that it left out: its n, then its original's id and
+-- Takes keys in sorted order, so that two nodes never wait for each other. Keys, replays, deliveries and bodies name
+-- the n of their event. Gives three numbers for each event that it left out: its n, then its original's id and
 -- fingerprint, which are 0 if it is a replay of what is gone.
 CREATE FUNCTION hooklab_accepts(
     lease_for bigint, k_n bigint[], k_high bigint[], k_low bigint[], k_fingerprint bigint[], k_window bigint[],
-    e_id bigint[], e_replay boolean[], e_tenant text[], e_source text[], e_consumer text[], e_type text[], e_key text[],
+    e_id bigint[], replays bigint[], e_tenant text[], e_source text[], e_consumer text[], e_type text[], e_key text[],
     e_state text[], e_refusal text[], e_received bigint[], e_size bigint[], e_forward bytea[], e_kept bytea[],
-    b_n bigint[], b_id bigint[], b_data bytea[],
-    d_n bigint[], d_id bigint[], d_salt bigint[], d_endpoint bigint[], d_body bigint[], d_size bigint[], d_key bytea[], d_lease bigint[]
+    d_n bigint[], d_id bigint[], d_salt bigint[], d_endpoint bigint[], d_body bigint[], d_size bigint[], d_key bytea[], d_lease bigint[],
+    b_n bigint[], b_id bigint[], b_data bytea[]
 ) RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
     now bigint := {now};
@@ -121,8 +121,8 @@ BEGIN
     INSERT INTO events (id, tenant, source, consumer, type, sender_key, state, refusal, received_at, size, forward, kept)
     SELECT e_id[i], e_tenant[i], e_source[i], e_consumer[i], e_type[i], e_key[i], e_state[i], e_refusal[i],
         e_received[i], e_size[i], e_forward[i], e_kept[i]
-    FROM generate_series(1, cardinality(e_id)) i WHERE stored[i] AND NOT e_replay[i];
-    FOREACH n IN ARRAY array_positions(e_replay, true) LOOP
+    FROM generate_series(1, cardinality(e_id)) i WHERE stored[i] AND i <> ALL (replays);
+    FOREACH n IN ARRAY replays LOOP
         UPDATE events SET state = 'accepted', refusal = '' WHERE id = e_id[n] AND state <> 'erased';
         IF NOT found THEN
             stored[n] := false;
@@ -131,7 +131,7 @@ BEGIN
     END LOOP;
 
     INSERT INTO bodies (id, data)
-    SELECT b_id[i], coalesce(b_data[i], '') FROM generate_series(1, cardinality(b_n)) i WHERE stored[b_n[i]];
+    SELECT b_id[i], b_data[i] FROM generate_series(1, cardinality(b_n)) i WHERE stored[b_n[i]];
     INSERT INTO deliveries (id, salt, tenant, event_id, endpoint_id, body_id, size, order_key)
     SELECT d_id[i], d_salt[i], e_tenant[d_n[i]], e_id[d_n[i]], d_endpoint[i], d_body[i], d_size[i], d_key[i]
     FROM generate_series(1, cardinality(d_n)) i WHERE stored[d_n[i]];

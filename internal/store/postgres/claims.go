@@ -20,7 +20,7 @@ func (t *transaction) claims(b *store.Batch, cursors *cursors) {
 		return
 	}
 	type claim = *store.Claim
-	from := numbers(b.Claims, func(c claim) int64 { return cursors.from(c.Endpoint) })
+	from := each(b.Claims, func(c claim) int64 { return cursors.from(c.Endpoint) })
 	t.call("claims", func(outcomes []int64) {
 		for i, c := range b.Claims {
 			count, full, now, next, took := outcomes[0], outcomes[1] > 0, outcomes[2], outcomes[3], outcomes[4]
@@ -39,9 +39,9 @@ func (t *transaction) claims(b *store.Batch, cursors *cursors) {
 			cursors.advance(c, from[i], min(next, now), time.Duration(took)*time.Microsecond)
 		}
 	},
-		int64(b.Lease),
+		number(b.Lease),
 		numbers(b.Claims, func(c claim) model.ID { return c.Endpoint }),
-		from,
+		numbers(from, itself),
 		numbers(b.Claims, func(c claim) int { return c.Limit }),
 		numbers(b.Claims, func(c claim) int64 { return c.MaxBytes }),
 		numbers(b.Claims, func(c claim) int64 { return after(c.LeaseFor) }))
@@ -67,7 +67,7 @@ func readJobs(ctx context.Context, conn *pgx.Conn, claims []*store.Claim) error 
 		return nil
 	}
 	var s statement
-	s.param(numbers(jobs, func(j *store.Job) model.ID { return j.ID.ID }))
+	s.add(numbers(jobs, func(j *store.Job) model.ID { return j.ID.ID }))
 	err := s.query(ctx, conn, jobsSQL, func(row pgx.Rows) error {
 		var (
 			n, received int64

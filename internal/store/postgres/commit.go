@@ -28,7 +28,7 @@ type transaction struct {
 // Commit implements store.Engine. It takes one round trip, and one more to read what it has claimed.
 func (e *Engine) Commit(ctx context.Context, b *store.Batch) error {
 	var t transaction
-	t.call("begin", nil, keysOf(orderedEndpoints(b)))
+	t.call("begin", nil, numbers(keysOf(orderedEndpoints(b)), itself))
 	t.results(b.Results)
 	t.renewals(b)
 	t.hurries(b.Hurries)
@@ -62,22 +62,19 @@ func orderedEndpoints(b *store.Batch) (ids []model.ID) {
 	return ids
 }
 
-func (t *transaction) call(function string, read func([]int64), args ...any) {
-	t.calls = append(t.calls, functionPrefix+function+"("+strings.Join(each(args, t.param), ",")+")")
+func (t *transaction) call(function string, read func([]int64), args ...param) {
+	t.calls = append(t.calls, functionPrefix+function+"("+strings.Join(each(args, t.add), ",")+")")
 	t.readers = append(t.readers, read)
 }
 
 // run gives the database's time. Its answer is small enough for the sockets' buffers,
 // so the server commits even if this process stops before reading it.
 func (t *transaction) run(ctx context.Context, conn *pgx.Conn) (now int64, err error) {
-	types := conn.TypeMap()
-	values, err := t.encode(types)
-	if err != nil {
-		return 0, err
-	}
 	var pipeline pgconn.Batch
 	pipeline.ExecParams(`BEGIN ISOLATION LEVEL READ COMMITTED`, nil, nil, nil, nil)
-	pipeline.ExecParams(`SELECT `+strings.Join(t.calls, ","), values, t.oids, binary, binary)
+	if err := t.queue(ctx, conn, &pipeline, `SELECT `+strings.Join(t.calls, ",")); err != nil {
+		return 0, err
+	}
 	pipeline.ExecParams(`COMMIT`, nil, nil, nil, nil)
 	results, err := conn.PgConn().ExecBatch(ctx, &pipeline).ReadAll()
 	if err != nil {
@@ -86,7 +83,7 @@ func (t *transaction) run(ctx context.Context, conn *pgx.Conn) (now int64, err e
 		}
 		return 0, err
 	}
-	row := results[1].Rows[0]
+	row, types := results[1].Rows[0], conn.TypeMap()
 	for i, read := range t.readers {
 		var outcomes []int64
 		if read == nil {

@@ -111,7 +111,7 @@ func (e *Engine) setClock(query func() (int64, error)) error {
 func (e *Engine) Body(ctx context.Context, id model.ID) (body []byte, err error) {
 	err = withConn(ctx, e.readers, func(conn *pgx.Conn) error {
 		var s statement
-		return s.query(ctx, conn, `SELECT data FROM bodies WHERE id = `+s.param(int64(id)), func(row pgx.Rows) error { return row.Scan(&body) })
+		return s.query(ctx, conn, `SELECT data FROM bodies WHERE id = `+s.add(number(id)), func(row pgx.Rows) error { return row.Scan(&body) })
 	})
 	if err == nil && body == nil {
 		return nil, store.ErrNotFound

@@ -37,7 +37,7 @@ func (t *transaction) results(results []*store.Result) {
 		numbers(rs, func(r result) int { return r.Job.Failures }),
 		numbers(rs, func(r result) int { return r.Job.Interruptions }),
 		numbers(rs, func(r result) model.ID { return r.Job.Endpoint }),
-		each(rs, func(r result) []byte { return r.Job.OrderKey }),
+		blobs(rs, func(r result) []byte { return r.Job.OrderKey }, isNil),
 		texts(rs, func(r result) string {
 			if r.State != model.Dead {
 				return ""
@@ -66,7 +66,7 @@ func (t *transaction) renewals(b *store.Batch) {
 			r.Applied = outcomes[i] > 0
 		}
 	},
-		after(b.LeaseFor),
+		number(after(b.LeaseFor)),
 		numbers(b.Renewals, func(r *store.Renewal) model.ID { return r.Job.ID.ID }),
 		numbers(b.Renewals, func(r *store.Renewal) model.ID { return r.Job.Lease }))
 }

@@ -63,7 +63,7 @@ func (r *Roster) Acquire(ctx context.Context, node int64, ids []model.ID) (owned
 	err = withConn(ctx, r.db, func(conn *pgx.Conn) error {
 		rows, _ := conn.Query(ctx, `INSERT INTO owners (id, node) SELECT id, $1 FROM unnest($2::bigint[]) id ORDER BY id
 			ON CONFLICT (id) DO UPDATE SET node = $1 WHERE owners.node = $1 RETURNING id`,
-			node, numbers(ids, func(id model.ID) model.ID { return id }))
+			node, each(ids, func(id model.ID) int64 { return int64(id) }))
 		owned, err = pgx.CollectRows(rows, pgx.RowTo[model.ID])
 		return err
 	})
@@ -107,12 +107,9 @@ func (r *Roster) Listen(ctx context.Context, heard func()) error {
 		return err
 	}
 	defer conn.Close(ctx)
-	// A pooler makes up the process id. Its next client would be left with our LISTEN.
-	var pid uint32
-	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&pid); err != nil {
+	if pooled, err := pooled(ctx, conn); err != nil {
 		return err
-	}
-	if pid != conn.PgConn().PID() {
+	} else if pooled {
 		return ErrPooled
 	}
 	for _, err = conn.Exec(ctx, `LISTEN hooklab`); err == nil; _, err = conn.WaitForNotification(ctx) {

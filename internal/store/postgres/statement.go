@@ -2,7 +2,9 @@ package postgres
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
+	"math"
 	"strconv"
 	"time"
 
@@ -12,57 +14,24 @@ import (
 	"github.com/hooklab/hooklab/internal/store"
 )
 
-// binary is the format of all parameters and results. As text, a body would double in size.
-var binary = []int16{pgtype.BinaryFormatCode}
+// binaryFormat is that of all parameters and results. As text, a body would double in size.
+var binaryFormat = []int16{pgtype.BinaryFormatCode}
 
 // statement collects parameters whose types are known here, which spares asking the server for them.
 type statement struct {
-	args []any
-	oids []uint32
+	values [][]byte
+	oids   []uint32
 }
 
-// param adds a parameter and gives its placeholder.
-func (s *statement) param(value any) string {
-	var oid uint32
-	switch value.(type) {
-	case int64:
-		oid = pgtype.Int8OID
-	case []int64:
-		oid = pgtype.Int8ArrayOID
-	case []bool:
-		oid = pgtype.BoolArrayOID
-	case []string:
-		oid = pgtype.TextArrayOID
-	case [][]byte:
-		oid = pgtype.ByteaArrayOID
-	}
-	s.args, s.oids = append(s.args, value), append(s.oids, oid)
-	return "$" + strconv.Itoa(len(s.args))
-}
-
-func (s *statement) encode(types *pgtype.Map) (values [][]byte, err error) {
-	values = make([][]byte, len(s.args))
-	for i, arg := range s.args {
-		var room int
-		if blobs, ok := arg.([][]byte); ok {
-			for _, blob := range blobs {
-				room += 4 + len(blob)
-			}
-		}
-		if values[i], err = types.Encode(s.oids[i], pgtype.BinaryFormatCode, arg, make([]byte, 0, 128+room)); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
+// add adds a parameter and gives its placeholder.
+func (s *statement) add(p param) string {
+	s.values, s.oids = append(s.values, p.value), append(s.oids, p.oid)
+	return "$" + strconv.Itoa(len(s.values))
 }
 
 // query runs sql with the parameters, outside a transaction.
-func (s *statement) query(ctx context.Context, conn *pgx.Conn, sql string, scan func(pgx.Rows) error) error {
-	values, err := s.encode(conn.TypeMap())
-	if err != nil {
-		return err
-	}
-	rows := pgx.RowsFromResultReader(conn.TypeMap(), conn.PgConn().ExecParams(ctx, sql, values, s.oids, binary, binary))
+func (s *statement) query(ctx context.Context, conn *pgx.Conn, sql string, scan func(pgx.Rows) error) (err error) {
+	rows := pgx.RowsFromResultReader(conn.TypeMap(), conn.PgConn().ExecParams(ctx, sql, s.values, s.oids, binaryFormat, binaryFormat))
 	for err == nil && rows.Next() {
 		err = scan(rows)
 	}
@@ -70,24 +39,79 @@ func (s *statement) query(ctx context.Context, conn *pgx.Conn, sql string, scan 
 	return errors.Join(err, rows.Err())
 }
 
+// param is a value as the server takes it. The driver's own encoder allocates for each element of an array.
+type param struct {
+	oid   uint32
+	value []byte
+}
+
+var wire = binary.BigEndian
+
+func number[Value ~int64](n Value) param {
+	return param{pgtype.Int8OID, wire.AppendUint64(nil, uint64(n))}
+}
+
+// array starts an array, with room for elements of size bytes in all. Each is to follow after its length.
+func array(element uint32, length, size int) []byte {
+	const dimensions, flags, firstIndex = 1, 0, 1
+	value := make([]byte, 0, 20+4*length+size)
+	for _, field := range [...]uint32{dimensions, flags, element, uint32(length), firstIndex} {
+		value = wire.AppendUint32(value, field)
+	}
+	return value
+}
+
+// numbers makes a bigint column.
+func numbers[Row any, Value ~int | ~int32 | ~int64](rows []Row, field func(Row) Value) param {
+	value := array(pgtype.Int8OID, len(rows), 8*len(rows))
+	for _, row := range rows {
+		value = wire.AppendUint64(wire.AppendUint32(value, 8), uint64(field(row)))
+	}
+	return param{pgtype.Int8ArrayOID, value}
+}
+
+// texts makes a text column.
+func texts[Row any, Value ~string](rows []Row, field func(Row) Value) param {
+	value := array(pgtype.TextOID, len(rows), sizeOf(rows, field))
+	for _, row := range rows {
+		text := store.Text(string(field(row)))
+		value = append(wire.AppendUint32(value, uint32(len(text))), text...)
+	}
+	return param{pgtype.TextArrayOID, value}
+}
+
+// blobs makes a bytea column. Rows for which absent is true get NULL.
+func blobs[Row any, Value ~string | ~[]byte](rows []Row, field func(Row) Value, absent func(Value) bool) param {
+	value := array(pgtype.ByteaOID, len(rows), sizeOf(rows, field))
+	for _, row := range rows {
+		if blob := field(row); absent != nil && absent(blob) {
+			value = wire.AppendUint32(value, math.MaxUint32)
+		} else {
+			value = append(wire.AppendUint32(value, uint32(len(blob))), blob...)
+		}
+	}
+	return param{pgtype.ByteaArrayOID, value}
+}
+
+func isNil(blob []byte) bool { return blob == nil }
+
+func sizeOf[Row any, Value ~string | ~[]byte](rows []Row, field func(Row) Value) (size int) {
+	for _, row := range rows {
+		size += len(field(row))
+	}
+	return size
+}
+
 // each makes a column of rows.
-func each[Row, Value any](rows []Row, value func(Row) Value) []Value {
+func each[Row, Value any](rows []Row, field func(Row) Value) []Value {
 	column := make([]Value, len(rows))
 	for i, row := range rows {
-		column[i] = value(row)
+		column[i] = field(row)
 	}
 	return column
 }
 
-// numbers makes a bigint column.
-func numbers[Row any, Value ~int | ~int32 | ~int64](rows []Row, value func(Row) Value) []int64 {
-	return each(rows, func(row Row) int64 { return int64(value(row)) })
-}
-
-// texts makes a text column.
-func texts[Row any, Value ~string](rows []Row, value func(Row) Value) []string {
-	return each(rows, func(row Row) string { return store.Text(string(value(row))) })
-}
+func itself[Value any](value Value) Value { return value }
 
 // after rounds a wait up, so that nothing is due before it is over.
 func after(wait time.Duration) int64 { return (wait + time.Millisecond - 1).Milliseconds() + 1 }
