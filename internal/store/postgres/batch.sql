@@ -27,6 +27,7 @@ DECLARE
     now bigint := {now};
     outcomes bigint[] := array_fill(0::bigint, ARRAY[cardinality(r_id)]);
     n int;
+    place bigint;
 BEGIN
     -- The usual result, all at once. width_bucket is a binary search.
     FOR n IN DELETE FROM queue
@@ -45,15 +46,16 @@ BEGIN
             outcomes[n] := found::int;
             CONTINUE;
         END IF;
-        DELETE FROM queue WHERE id = r_id[n] AND lease = r_lease[n] AND due > now;
+        DELETE FROM queue WHERE id = r_id[n] AND lease = r_lease[n] AND due > now RETURNING position INTO place;
         CONTINUE WHEN NOT found;
         outcomes[n] := 1;
         IF r_state[n] = 'dead' THEN
             INSERT INTO dead_letters (id, tenant, endpoint_id, cause, died_at) VALUES (r_id[n], r_tenant[n], r_endpoint[n], r_cause[n], now);
         END IF;
         IF r_key[n] IS NOT NULL THEN
-            UPDATE queue SET due = now WHERE due = {never} AND id = (
-                SELECT id FROM queue WHERE endpoint_id = r_endpoint[n] AND order_key = r_key[n] ORDER BY position, id LIMIT 1);
+            -- It was the first of its key, so only dead rows lie before its place.
+            UPDATE queue SET due = now WHERE due = {never} AND id = (SELECT id FROM queue
+                WHERE endpoint_id = r_endpoint[n] AND order_key = r_key[n] AND position >= place ORDER BY position, id LIMIT 1);
             outcomes[n] := 1 + found::int;
         END IF;
     END LOOP;
@@ -142,29 +144,49 @@ BEGIN
 END $$;
 
 -- Queues the ordered deliveries that the step before has stored. Gives 1 for each that waits for its key, and 0 for the others.
+--
+-- A key with nothing open starts again at the time in microseconds, above its dead rows. While vacuum cannot remove
+-- those, finding that nothing is open means stepping over them all, and so the key gets a floor: see order_floors.
 CREATE FUNCTION hooklab_ordered(lease_for bigint, d_id bigint[], d_lease bigint[]) RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
     now bigint := {now};
-    held bigint[];
+    lowest CONSTANT bigint := 1::bigint << 40;
+    slow_search CONSTANT bigint := 300;
+    floor_life CONSTANT bigint := 600e6;
+    held bigint[] := array_fill(0::bigint, ARRAY[cardinality(d_id)]);
+    d record;
+    began bigint;
+    tail bigint;
 BEGIN
     FOR n IN 1 .. cardinality(d_id) LOOP
+        SELECT endpoint_id, order_key, coalesce((SELECT position FROM order_floors
+            WHERE endpoint_id = s.endpoint_id AND order_key = s.order_key ORDER BY position DESC LIMIT 1), lowest) AS floor
+        INTO d FROM deliveries s WHERE id = d_id[n];
+        CONTINUE WHEN NOT found;
+        began := {micros};
+        tail := coalesce(
+            (SELECT position FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key AND position >= d.floor
+                ORDER BY position DESC LIMIT 1),
+            (SELECT position FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key AND position < lowest
+                ORDER BY position DESC LIMIT 1));
+        IF coalesce(tail, 0) < lowest AND {micros} - began > slow_search AND began > d.floor THEN
+            INSERT INTO order_floors (endpoint_id, order_key, position) VALUES (d.endpoint_id, d.order_key, began);
+            DELETE FROM order_floors WHERE ctid = ANY (ARRAY(
+                SELECT ctid FROM order_floors WHERE position + floor_life < began FOR UPDATE SKIP LOCKED));
+        END IF;
+        held[n] := (tail IS NOT NULL)::int;
         INSERT INTO queue (id, endpoint_id, order_key, position, queued_at, due, lease)
-        SELECT d.id, d.endpoint_id, d.order_key, coalesce(tail.position + 1, 0), now,
-            CASE WHEN tail.position IS NOT NULL THEN {never} WHEN d_lease[n] = 0 THEN now ELSE now + lease_for END,
-            CASE WHEN tail.position IS NOT NULL THEN 0 ELSE d_lease[n] END
-        FROM deliveries d LEFT JOIN LATERAL (
-            SELECT position FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key ORDER BY position DESC LIMIT 1
-        ) tail ON true
-        WHERE d.id = d_id[n];
-        held[n] := (SELECT count(*) FROM queue WHERE id = d_id[n] AND due = {never});
+        VALUES (d_id[n], d.endpoint_id, d.order_key, coalesce(tail + 1, greatest(began, d.floor)), now,
+            CASE WHEN tail IS NOT NULL THEN {never} WHEN d_lease[n] = 0 THEN now ELSE now + lease_for END,
+            CASE WHEN tail IS NOT NULL THEN 0 ELSE d_lease[n] END);
     END LOOP;
     RETURN held;
 END $$;
 
--- Looks only at rows due from c_from on. Gives five numbers for each claim, followed by the ids that it leased:
--- how many those are, whether it stopped at a limit, the time, when the next row is due, and the microseconds it took to find rows.
+-- Looks only at rows due from c_from on, and no further ahead than c_ahead. Gives five numbers for each claim, followed by the ids
+-- that it leased: how many those are, whether it stopped at a limit, the time, when the next row is due, and the microseconds it took to find rows.
 CREATE FUNCTION hooklab_claims(
-    new_lease bigint, c_endpoint bigint[], c_from bigint[], c_limit bigint[], c_bytes bigint[], c_lease_for bigint[]
+    new_lease bigint, c_endpoint bigint[], c_from bigint[], c_ahead bigint[], c_limit bigint[], c_bytes bigint[], c_lease_for bigint[]
 ) RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
     now bigint := {now};
@@ -178,7 +200,8 @@ DECLARE
 BEGIN
     FOR n IN 1 .. cardinality(c_endpoint) LOOP
         began := {micros};
-        first_due := coalesce((SELECT due FROM queue WHERE endpoint_id = c_endpoint[n] AND due >= c_from[n] ORDER BY due LIMIT 1), {never});
+        first_due := coalesce((SELECT due FROM queue
+            WHERE endpoint_id = c_endpoint[n] AND due BETWEEN c_from[n] AND now + c_ahead[n] ORDER BY due LIMIT 1), {never});
         took := {micros} - began;
         ids := '{}';
         bytes := 0;
@@ -196,7 +219,10 @@ BEGIN
             UPDATE queue SET due = now + c_lease_for[n], lease = new_lease,
                 attempts = attempts + (lease <> 0)::int, interruptions = interruptions + (lease <> 0)::int
             WHERE id = ANY (ids);
-            first_due := coalesce((SELECT due FROM queue WHERE endpoint_id = c_endpoint[n] AND due >= first_due ORDER BY due LIMIT 1), {never});
+            began := {micros};
+            first_due := coalesce((SELECT due FROM queue
+                WHERE endpoint_id = c_endpoint[n] AND due BETWEEN first_due AND now + c_ahead[n] ORDER BY due LIMIT 1), {never});
+            took := took + {micros} - began;
         END IF;
         outcomes := outcomes || ARRAY[cardinality(ids), (cardinality(ids) >= c_limit[n] OR bytes >= c_bytes[n])::int, now, first_due, took] || ids;
     END LOOP;

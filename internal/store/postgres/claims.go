@@ -42,6 +42,7 @@ func (t *transaction) claims(b *store.Batch, cursors *cursors) {
 		number(b.Lease),
 		numbers(b.Claims, func(c claim) model.ID { return c.Endpoint }),
 		numbers(from, itself),
+		numbers(from, reach),
 		numbers(b.Claims, func(c claim) int { return c.Limit }),
 		numbers(b.Claims, func(c claim) int64 { return c.MaxBytes }),
 		numbers(b.Claims, func(c claim) int64 { return after(c.LeaseFor) }))

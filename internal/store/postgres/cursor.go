@@ -19,6 +19,8 @@ const (
 	maxSearchPause = 5 * time.Second
 	// lateCommit is how far, in milliseconds, a cursor stays behind for rows that other transactions have yet to commit.
 	lateCommit = 100
+	// lookAhead is how far a claim from a cursor looks for the next row, since the dead rows of recent leases lie there.
+	lookAhead = 100 * time.Millisecond
 )
 
 // cursors keep claims quick while a long transaction stops vacuum. Dead rows then pile up at the
@@ -43,21 +45,29 @@ func (cs *cursors) from(endpoint model.ID) int64 {
 	return fromStart
 }
 
+// reach gives how many milliseconds ahead a claim looks. It always stops short of the rows that are due never.
+func reach(from int64) int64 {
+	if from == fromStart {
+		return store.Never / 2
+	}
+	return lookAhead.Milliseconds()
+}
+
 // advance notes that a claim which began at from left nothing due before reached.
 func (cs *cursors) advance(claim *store.Claim, from, reached int64, took time.Duration) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	c := cs.at[claim.Endpoint]
+	c, slowBefore := cs.at[claim.Endpoint]
 	switch {
 	case from != fromStart:
 		// It has not seen the whole queue, so another must follow that does.
-		if left := time.Until(c.until); !claim.More || left < claim.NextIn {
+		if left := min(time.Until(c.until), lookAhead); !claim.More || left < claim.NextIn {
 			claim.More, claim.NextIn = true, left
 		}
 	case took < slowSearch:
 		delete(cs.at, claim.Endpoint)
 		return
-	default:
+	case slowBefore: // once may be a busy machine
 		c.until = time.Now().Add(min(took*searchShare, maxSearchPause))
 	}
 	c.due = reached - lateCommit

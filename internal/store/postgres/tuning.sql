@@ -16,3 +16,12 @@ DO $$ BEGIN
 EXCEPTION WHEN feature_not_supported THEN
     ALTER TABLE bodies ALTER COLUMN data SET STORAGE EXTERNAL;
 END $$;
+
+-- No open delivery of the key has a position from 2^40 up to this one. Lower ones are those that a retry by hand
+-- or SQLite gave out. A floor only shortens a search, so any may be deleted.
+CREATE TABLE order_floors (
+    endpoint_id BIGINT NOT NULL,
+    order_key   BYTEA NOT NULL,
+    position    BIGINT NOT NULL,
+    PRIMARY KEY (endpoint_id, order_key, position)
+);
