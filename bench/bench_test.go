@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,12 +20,14 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestEveryScenarioRuns(t *testing.T) {
-	for _, s := range scenarios() {
+func TestEveryScenarioRuns(t *testing.T) { testScenarios(t, scenarios(), "-n", "100", "-stored", "1000") }
+
+func testScenarios(t *testing.T, scenarios []scenario, flags ...string) {
+	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
 			var out strings.Builder
-			args := []string{"-binary", gatewaytest.Binary(t), "-rounds", "1", "-n", "100", "-stored", "1000", s.name}
+			args := slices.Concat(flags, []string{"-binary", gatewaytest.Binary(t), "-rounds", "1", s.name})
 			if err := run(t.Context(), args, &out, io.Discard); err != nil {
 				t.Fatal(err)
 			}

@@ -23,6 +23,13 @@ routes:
   - {name: inbound, from: github, to: out}
 `
 
+const tenEndpoints = `
+endpoints:{{range 10}}
+  - {name: e{{.}}, url: "{{$.URL}}/{{.}}"}{{end}}
+routes:{{range 10}}
+  - {name: r{{.}}, from: app, to: e{{.}}}{{end}}
+`
+
 // gateway measures the real binary, on an empty database in each round.
 func gateway(config string, t traffic) round {
 	return func(ctx context.Context, b *bench) (result, error) {

@@ -55,7 +55,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	if min(b.rounds, b.n, b.stored) < 1 {
 		return errors.New("-rounds, -n and -stored must be positive")
 	}
-	chosen, err := choose(flags.Args())
+	chosen, err := choose(flags.Args(), b.db)
 	if err != nil {
 		return err
 	}
@@ -89,6 +89,9 @@ func usage(flags *flag.FlagSet) {
 	fmt.Fprintln(flags.Output(), "\nScenarios (default:", defaultScenarios, "):")
 	for _, s := range scenarios() {
 		fmt.Fprintf(flags.Output(), "  %-16s %s\n", s.name, s.about)
+	}
+	for _, s := range postgresScenarios {
+		fmt.Fprintf(flags.Output(), "  %-16s PostgreSQL only: %s\n", s.name, s.about)
 	}
 }
 

@@ -44,8 +44,11 @@ type round func(ctx context.Context, b *bench) (result, error)
 // A round that needs no preparation is a subject by itself.
 func (r round) prepare(context.Context, *bench) (round, func(), error) { return r, func() {}, nil }
 
-func choose(names []string) ([]scenario, error) {
+func choose(names []string, db string) ([]scenario, error) {
 	all := scenarios()
+	if db != "sqlite" {
+		all = append(all, postgresScenarios...)
+	}
 	if slices.Contains(names, "all") {
 		return all, nil
 	}
@@ -56,7 +59,7 @@ func choose(names []string) ([]scenario, error) {
 	for i, name := range names {
 		at := slices.IndexFunc(all, func(s scenario) bool { return s.name == name })
 		if at < 0 {
-			return nil, fmt.Errorf("there is no scenario %q: -h lists them, and flags go first", name)
+			return nil, fmt.Errorf("there is no scenario %q for this database: -h lists them, and flags go first", name)
 		}
 		chosen[i] = all[at]
 	}

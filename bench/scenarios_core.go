@@ -27,12 +27,7 @@ var coreScenarios = []scenario{
 	}},
 	{"fanout", "each event to 10 endpoints", saturationColumns, []variant{
 		{"relay, one endpoint", relayed(load{})},
-		{"hooklab", gateway(`
-endpoints:{{range 10}}
-  - {name: e{{.}}, url: "{{$.URL}}/{{.}}"}{{end}}
-routes:{{range 10}}
-  - {name: r{{.}}, from: app, to: e{{.}}}{{end}}
-`, traffic{load: load{events: 4000, fanOut: 10}})},
+		{"hooklab", gateway(tenEndpoints, traffic{load: load{events: 4000, fanOut: 10}})},
 	}},
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // traffic is what goes through a gateway or the relay in one round, and how it is received.
@@ -15,6 +17,8 @@ type traffic struct {
 	https      bool
 	// limit is the deliveries a second that the endpoints' settings allow.
 	limit float64
+	// beside runs while the load is sent.
+	beside func(ctx context.Context, address string, book *ledger) error
 	// after takes more measurements once everything has arrived.
 	after func(ctx context.Context, address string) (result, error)
 }
@@ -58,7 +62,12 @@ func (t traffic) run(ctx context.Context, b *bench, p *process, book *ledger) (r
 			return nil, err
 		}
 	}
-	if err := send(ctx, p.address, book); err != nil {
+	group, sending := errgroup.WithContext(ctx)
+	group.Go(func() error { return send(sending, p.address, book) })
+	if t.beside != nil {
+		group.Go(func() error { return t.beside(sending, p.address, book) })
+	}
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	book.await(ctx)
