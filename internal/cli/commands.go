@@ -10,6 +10,8 @@ func commands() []*cobra.Command {
 		// one per line
 		checkCommand(),
 		routeTestCommand(),
+		retryPlanCommand(),
+		listenCommand(),
 		keygenCommand(),
 		versionCommand(),
 		reportCommand(),

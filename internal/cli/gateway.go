@@ -168,11 +168,14 @@ func (g *gateway) unreachable(err error) error {
 		"Start the gateway with `hooklab serve`, or name a running one in "+urlVariable+".")
 }
 
+// codeUnexpected is the code of an answer that is not a gateway's.
+const codeUnexpected = "unexpected_answer"
+
 // refusal reads a problem, and leaves nothing in it that a terminal would act on.
 func (g *gateway) refusal(resp *http.Response, text []byte) *problem.Error {
 	p := &problem.Error{}
 	if json.Unmarshal(text, p) != nil || p.Code == "" {
-		p = problem.New(0, "unexpected_answer", fmt.Sprintf("%s answered %d, and not as a gateway does", g.url, resp.StatusCode),
+		p = problem.New(0, codeUnexpected, fmt.Sprintf("%s answered %d, and not as a gateway does", g.url, resp.StatusCode),
 			"Check "+urlVariable+", and any proxy in between. Redirects are not followed.")
 	}
 	p.Status, p.Code, p.Detail, p.Fix = resp.StatusCode, printable(p.Code), printable(p.Detail), printable(p.Fix)

@@ -49,7 +49,7 @@ func Load(path string, getenv func(string) (string, bool)) (*File, error) {
 var aboutSecret = regexp.MustCompile(`^((sources|endpoints)\.\d+|endpoint_defaults)\.\w+_(env|file)(\.|$)`)
 
 // LoadWithoutSecrets is Load for a machine that may not have the file's secrets.
-// The File is good for its Try alone.
+// The File is good for its Try and RetryWaits alone.
 func LoadWithoutSecrets(path string) (*File, error) {
 	return load(path, os.LookupEnv, func(m Mistake) bool { return aboutSecret.MatchString(m.Path) })
 }
