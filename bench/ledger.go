@@ -94,6 +94,7 @@ func (b *ledger) event(body []byte) (int, bool) {
 }
 
 func (b *ledger) record(path int, body []byte) {
+	b.clearKey(body)
 	event, intact := b.event(body)
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -26,6 +26,8 @@ type load struct {
 	arrives func(body []byte) []byte
 	// fanOut is the deliveries of each event, to the receiver's paths /0, /1 and so on.
 	fanOut int
+	// keys is how many order keys the events are spread over.
+	keys int
 }
 
 func (l load) withDefaults(n int) load {
@@ -76,6 +78,7 @@ type sender struct {
 
 func (s *sender) post(ctx context.Context, event int) error {
 	id := s.book.appendID(s.body[s.book.sent.idAt:s.book.sent.idAt], event)
+	s.book.setKey(s.body, event)
 	if s.book.github {
 		mac := hmac.New(sha256.New, []byte(githubSecret))
 		mac.Write(s.body)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -61,9 +62,14 @@ func (r *receiver) serve(conn net.Conn) {
 			<-r.closed
 			return
 		}
-		r.book.record(path, requests.body)
+		answer := "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
+		if bytes.HasPrefix(requests.body, []byte(stuckStart)) {
+			answer = "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n\r\n"
+		} else {
+			r.book.record(path, requests.body)
+		}
 		time.Sleep(r.answerTime)
-		if _, err := io.WriteString(conn, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"); err != nil {
+		if _, err := io.WriteString(conn, answer); err != nil {
 			return
 		}
 	}

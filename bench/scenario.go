@@ -12,6 +12,7 @@ func scenarios() []scenario {
 		coreScenarios,
 		payloadScenarios,
 		endpointScenarios,
+		orderScenarios,
 		storeScenarios,
 		commandScenarios,
 	)
