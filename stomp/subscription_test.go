@@ -223,3 +223,37 @@ func TestSubscriptionDrain(t *testing.T) {
 		p.must(<-drained)
 	})
 }
+
+func TestBackpressureHoldsTheBrokerBackForAsLongAsItTakes(t *testing.T) {
+	scripted(t, stomp.Options{}, "version:1.2 heart-beat:1000,0", func(p *peer) {
+		sub := p.subscribe(stomp.SubscribeOptions{ID: "s", BufferBytes: 100, Backpressure: true})
+		flooded := later(func() error { p.deliver("s", 1, 50); return nil })
+		time.Sleep(time.Hour) // on the fake clock, and far more than the broker may be silent
+		p.stillWaits(flooded)
+		for n := 1; n <= 50; n++ {
+			p.receive(sub, n)
+		}
+		p.must(<-flooded)
+
+		flooded = later(func() error { p.deliver("s", 1, 50); return nil })
+		p.stillWaits(flooded)
+		closed := p.async(p.conn.Disconnect)
+		p.must(<-flooded)
+		p.confirm(p.expect(frame.Disconnect))
+		p.must(<-closed)
+	})
+}
+
+func TestSkipLargeKeepsTheConnection(t *testing.T) {
+	scripted(t, stomp.Options{Limits: stomp.Limits{MaxBody: 1, SkipLarge: true}}, "version:1.2", func(p *peer) {
+		sub := p.subscribe(stomp.SubscribeOptions{ID: "s"})
+		p.deliver("s", 10, 10)
+		p.deliver("s", 2, 2)
+		m, err := sub.Receive(p.ctx)
+		if err != nil || !m.TooLarge || m.Body != nil || p.receive(sub, 2).TooLarge {
+			p.Fatalf("received %+v, %v", m, err)
+		}
+		p.must(m.Nack(p.ctx))
+		p.expectAck(frame.Nack, 10)
+	})
+}

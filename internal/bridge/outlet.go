@@ -39,7 +39,7 @@ type outlet struct {
 	// wanted ends when the outlet is retired.
 	wanted context.Context
 	end    context.CancelFunc
-	// lost wakes the keeper when a connection ends.
+	// lost wakes the keeper when a connection ends or cannot be made.
 	lost chan struct{}
 
 	// line is shared by the messages in flight. Whoever has all of it may change the rest.
@@ -181,6 +181,7 @@ func (o *outlet) connect() error {
 func (o *outlet) down(err error) {
 	o.redialAt = time.Now().Add(o.backoff.next())
 	o.link.report(model.LinkDown, o.route.explain(err))
+	ring(o.lost)
 }
 
 // keep connects again while no message does, so that the link's state stays true, and ends an outlet that is no longer used.

@@ -57,7 +57,8 @@ func (s *stompSubscribe) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer conn.Close()
-	opts := stomp.SubscribeOptions{Ack: stomp.AckMode(s.ack), Prefetch: min(s.count, stomp.DefaultPrefetch), Header: s.header}
+	// With auto, a slow reader of standard output would otherwise overflow the subscription and lose messages.
+	opts := stomp.SubscribeOptions{Ack: stomp.AckMode(s.ack), Prefetch: min(s.count, stomp.DefaultPrefetch), Header: s.header, Backpressure: true}
 	if opts.Ack == "" && conn.Info().Version == stomp.V10 {
 		opts.Ack = stomp.AckClient // Messages are acknowledged in order, so a cumulative ACK covers only written ones.
 	}

@@ -14,6 +14,7 @@ const rabbitMQConfig = `default_user = {{.Login}}
 default_pass = {{.Passcode}}
 listeners.tcp = none
 log.console.level = warning
+max_message_size = 2097152
 
 ssl_options.certfile = {{.Dir}}/cert.pem
 ssl_options.keyfile = {{.Dir}}/key.pem

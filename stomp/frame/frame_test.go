@@ -3,6 +3,7 @@ package frame_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -246,4 +247,26 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSkipLargeAtEverySplit(t *testing.T) {
+	const stream = "MESSAGE\ncontent-length:5\n\n1\x00345\x00MESSAGE\n\n12345\x00MESSAGE\ncontent-length:4\n\n1234\x00"
+	for cut := range len(stream) {
+		d := frame.Decoder{Limits: frame.Limits{MaxBody: 4, SkipLarge: true}}
+		var got string
+		for _, p := range [][]byte{[]byte(stream[:cut]), []byte(stream[cut:])} {
+			for len(p) > 0 {
+				f, n, err := d.Decode(p)
+				if err != nil {
+					t.Fatalf("cut at %d: %v", cut, err)
+				}
+				if p = p[n:]; f.Command != "" {
+					got += fmt.Sprintf("%t:%s ", f.TooLarge, f.Body)
+				}
+			}
+		}
+		if got != "true: true: false:1234 " {
+			t.Errorf("cut at %d: got %s", cut, got)
+		}
+	}
 }

@@ -1,4 +1,4 @@
-// Package stomp_test runs the STOMP client against real brokers, and measures it beside go-stomp.
+// Package stomp_test runs the STOMP client, its commands and the gateway against real brokers, and measures them beside go-stomp.
 package stomp_test
 
 import (

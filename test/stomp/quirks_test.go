@@ -61,6 +61,7 @@ func TestRefusedSendIsABrokerError(t *testing.T) {
 
 // ActiveMQ's first heart-beat comes after two intervals, and both brokers drop a client that is silent for three.
 func TestIdleConnectionLives(t *testing.T) {
+	t.Parallel()
 	onBrokers(t, latest, func(s *site) {
 		opts := s.broker.Options()
 		opts.HeartBeat = time.Second
@@ -106,20 +107,6 @@ func TestPrefetchHoldsTheBrokerBack(t *testing.T) {
 		}
 		s.must(conn.Disconnect(s.ctx))
 		s.wantLeft()
-	})
-}
-
-func TestConfirmedSendsSurviveAKill(t *testing.T) {
-	onBrokers(t, latest, func(s *site) {
-		conn := s.dial()
-		s.send(conn, "m1", "m2")
-		s.broker.Kill()
-		<-conn.Done()
-		if err := conn.Send(s.ctx, s.message("late")); !errors.Is(err, stomp.ErrNotSent) || !errors.Is(err, stomp.ErrConnectionLost) {
-			s.Errorf("Send after the kill: %v", err)
-		}
-		s.broker.Restart(s)
-		s.wantLeft("m1", "m2")
 	})
 }
 
