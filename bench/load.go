@@ -28,6 +28,8 @@ type load struct {
 	fanOut int
 	// keys is how many order keys the events are spread over.
 	keys int
+	// audience gives a published event's type and consumer, in place of eventType and none.
+	audience func(event int) (eventType, consumer string)
 }
 
 func (l load) withDefaults(n int) load {
@@ -85,8 +87,15 @@ func (s *sender) post(ctx context.Context, event int) error {
 		s.head = fmt.Appendf(s.head[:0], "POST /hooks/github HTTP/1.1\r\nX-GitHub-Event: %s\r\nX-GitHub-Delivery: %s\r\n"+
 			"X-Hub-Signature-256: sha256=%x\r\n", s.book.eventType, id, mac.Sum(nil))
 	} else {
+		eventType, consumer := s.book.eventType, ""
+		if s.book.audience != nil {
+			eventType, consumer = s.book.audience(event)
+		}
 		s.head = fmt.Appendf(s.head[:0], "POST /api/v1/publish/%s HTTP/1.1\r\nAuthorization: Bearer %s\r\nIdempotency-Key: %s\r\n",
-			s.book.eventType, appToken, id)
+			eventType, appToken, id)
+		if consumer != "" {
+			s.head = fmt.Appendf(s.head, "Hooklab-Consumer: %s\r\n", consumer)
+		}
 	}
 	s.head = fmt.Appendf(s.head, "Host: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n", s.address, len(s.body))
 

@@ -13,6 +13,7 @@ func scenarios() []scenario {
 		payloadScenarios,
 		endpointScenarios,
 		orderScenarios,
+		consumerScenarios,
 		storeScenarios,
 		commandScenarios,
 	)

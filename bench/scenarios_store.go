@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 )
 
 const (
@@ -75,7 +76,7 @@ func (f filledStore) prepare(ctx context.Context, b *bench) (round, func(), erro
 func timeLists(ctx context.Context, address string) (result, error) {
 	got := result{}
 	for m, path := range lists {
-		took, err := timeEach(5, func() error { return get(ctx, "http://"+address+"/api/v1/tenants/default/"+path) })
+		took, err := timeEach(5, func() error { return manage(ctx, address, http.MethodGet, path, "") })
 		if err != nil {
 			return nil, err
 		}
@@ -84,8 +85,10 @@ func timeLists(ctx context.Context, address string) (result, error) {
 	return got, nil
 }
 
-func get(ctx context.Context, url string) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+// manage sends a request as the admin, to a path under the default tenant.
+func manage(ctx context.Context, address, method, path, body string) error {
+	url := "http://" + address + "/api/v1/tenants/default/" + path
+	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -95,9 +98,9 @@ func get(ctx context.Context, url string) error {
 		return err
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s %s", url, resp.Status, body)
+	answer, err := io.ReadAll(resp.Body)
+	if resp.StatusCode/100 != 2 {
+		return fmt.Errorf("%s: %s %s", url, resp.Status, answer)
 	}
 	return err
 }
