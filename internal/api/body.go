@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -38,43 +37,17 @@ const (
 
 // bodyReader reads request bodies within a bound on the bytes in memory.
 type bodyReader struct {
-	direct, medium, large, expansion room
-	spool                            spool
+	direct                   *semaphore.Weighted
+	medium, large, expansion *room
+	spool                    spool
 }
 
 func newBodyReader(log *slog.Logger) *bodyReader {
-	return &bodyReader{newRoom(directRoom), newRoom(mediumRoom), newRoom(largeRoom), newRoom(expansionRoom), spool{size: spoolBytes, log: log}}
-}
-
-type room struct {
-	*semaphore.Weighted
-	size int64
-}
-
-func newRoom(size int64) room { return room{semaphore.NewWeighted(size), size} }
-
-// reservations are the room that one body holds.
-type reservations []func()
-
-func (held reservations) release() {
-	for _, release := range held {
-		release()
-	}
-}
-
-// await gives a body that is larger than the room all of it.
-func (held *reservations) await(ctx context.Context, r room, n int64) error {
-	ctx, cancel := context.WithTimeout(ctx, roomWait)
-	defer cancel()
-	if n = min(n, r.size); r.Acquire(ctx, n) != nil {
-		return overloaded()
-	}
-	*held = append(*held, func() { r.Release(n) })
-	return nil
+	return &bodyReader{semaphore.NewWeighted(directRoom), newRoom(mediumRoom), newRoom(largeRoom), newRoom(expansionRoom), spool{size: spoolBytes, log: log}}
 }
 
 // read gives a request's body. The caller releases the room when it is done with the body, after an error too.
-func (b *bodyReader) read(w http.ResponseWriter, r *http.Request, limit int64) (body []byte, held reservations, err error) {
+func (b *bodyReader) read(w http.ResponseWriter, r *http.Request, tenant string, limit int64) (body []byte, held reservations, err error) {
 	if r.ContentLength > limit {
 		return nil, nil, tooLarge(limit)
 	}
@@ -96,16 +69,16 @@ func (b *bodyReader) read(w http.ResponseWriter, r *http.Request, limit int64) (
 		body, err = in.fill(append(make([]byte, 0, size), body...))
 	}
 	if !in.ended && err == nil {
-		body, err = b.readSpooled(in, body, &held)
+		body, err = b.readSpooled(in, tenant, body, &held)
 	}
 	if err == nil && r.Header["Content-Encoding"] != nil {
-		err = held.await(r.Context(), b.expansion, min(limit, maxDeflateRatio*int64(len(body))))
+		err = held.await(r.Context(), b.expansion, tenant, min(limit, maxDeflateRatio*int64(len(body))))
 	}
 	return body, held, err
 }
 
 // readSpooled takes memory only once the rest of the body has come, so the sender's pace holds up nobody.
-func (b *bodyReader) readSpooled(in arrival, piece []byte, held *reservations) ([]byte, error) {
+func (b *bodyReader) readSpooled(in arrival, tenant string, piece []byte, held *reservations) ([]byte, error) {
 	file, err := b.spool.create()
 	if err != nil {
 		return nil, err
@@ -121,7 +94,7 @@ func (b *bodyReader) readSpooled(in arrival, piece []byte, held *reservations) (
 		room = b.medium
 	}
 	if err == nil {
-		err = held.await(in.r.Context(), room, in.got)
+		err = held.await(in.r.Context(), room, tenant, in.got)
 	}
 	if err != nil {
 		return nil, err

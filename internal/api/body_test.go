@@ -13,6 +13,8 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/hooklab/hooklab/internal/admit"
 	"github.com/hooklab/hooklab/problem"
 )
@@ -20,7 +22,7 @@ import (
 func readBody(b *bodyReader, body io.Reader, stated int) ([]byte, reservations, error) {
 	r := httptest.NewRequest(http.MethodPost, "/", body)
 	r.ContentLength = int64(stated)
-	return b.read(httptest.NewRecorder(), r, 25<<20)
+	return b.read(httptest.NewRecorder(), r, "default", 25<<20)
 }
 
 func useTempDir(t *testing.T, dir string) {
@@ -35,7 +37,7 @@ func TestABodyIsTheSameWhicheverWayItIsRead(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	for _, direct := range []int64{directRoom, 0} {
 		b := newBodyReader(slog.New(slog.DiscardHandler))
-		b.direct = newRoom(direct)
+		b.direct = semaphore.NewWeighted(direct)
 		for _, edge := range []int{1, admit.FirstBytes, admit.FreeBytes, mediumBytes, 2 * mediumBytes} {
 			for size := edge - 1; size <= edge+1; size++ {
 				for _, stated := range []int{size, -1} {
@@ -47,7 +49,7 @@ func TestABodyIsTheSameWhicheverWayItIsRead(t *testing.T) {
 			}
 		}
 		left, _ := os.ReadDir(dir)
-		if len(left) > 0 || b.spool.used.Load() != 0 || !b.direct.TryAcquire(direct) || !b.medium.TryAcquire(mediumRoom) || !b.large.TryAcquire(largeRoom) {
+		if len(left) > 0 || b.spool.used.Load() != 0 || !b.direct.TryAcquire(direct) || !b.medium.all.TryAcquire(mediumRoom) || !b.large.all.TryAcquire(largeRoom) {
 			t.Errorf("room was not given back, or files are left: %v", left)
 		}
 	}
@@ -73,12 +75,12 @@ func TestPastTheBytesInFlightLargeBodiesAreRefusedAndSmallOnesAreNot(t *testing.
 	dir := t.TempDir()
 	useTempDir(t, dir)
 	for name, crowd := range map[string]func(*bodyReader){
-		"in memory":    func(b *bodyReader) { b.large.TryAcquire(largeRoom) },
+		"in memory":    func(b *bodyReader) { b.large.all.TryAcquire(largeRoom) },
 		"in the spool": func(b *bodyReader) { b.spool.used.Store(spoolBytes - 4<<20) },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			b := newBodyReader(slog.New(slog.DiscardHandler))
-			b.direct = newRoom(0)
+			b.direct = semaphore.NewWeighted(0)
 			crowd(b)
 			if _, _, err := readBody(b, bytes.NewReader(make([]byte, 2<<20)), 2<<20); problem.Code(err) != "overloaded" {
 				t.Errorf("%s: a large body got %v", name, err)

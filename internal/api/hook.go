@@ -27,7 +27,7 @@ func (a *API) hook(w http.ResponseWriter, r *http.Request) {
 		wrongMethod(w)
 		return
 	}
-	raw, room, err := a.bodies.read(w, r, source.BodyLimit)
+	raw, room, err := a.bodies.read(w, r, source.Tenant, source.BodyLimit)
 	defer room.release()
 	if err != nil {
 		a.refuse(w, a.Intake.Refuse(intake.Refusal{Source: source, Size: r.ContentLength}, err))

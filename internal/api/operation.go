@@ -116,7 +116,7 @@ func (m *management) admit(op operation) func(huma.Context, func(huma.Context)) 
 		}
 		if err == nil && op.Body != nil {
 			var room reservations
-			r.Body, room, err = m.api.bodies.read(w, raw, maxManagementBody)
+			r.Body, room, err = m.api.bodies.read(w, raw, r.Caller.Tenant, maxManagementBody)
 			defer room.release()
 		}
 		if p, ok := errors.AsType[*problem.Error](err); ok && p.Status == http.StatusRequestEntityTooLarge {

@@ -23,7 +23,7 @@ func (a *API) publish(w http.ResponseWriter, r *http.Request) {
 			"Send Authorization: Bearer and the token of a source of type application. Admin and role tokens do not publish.")))
 		return
 	}
-	raw, room, err := a.bodies.read(w, r, source.BodyLimit)
+	raw, room, err := a.bodies.read(w, r, source.Tenant, source.BodyLimit)
 	defer room.release()
 	if err != nil {
 		a.refuse(w, a.Intake.Refuse(intake.Refusal{Source: source, Size: r.ContentLength}, err))

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/gate"
 	"github.com/hooklab/hooklab/internal/model"
@@ -70,14 +72,16 @@ func (d *Dispatcher) body(ctx context.Context, job *store.Job) ([]byte, error) {
 func (d *Dispatcher) send(t *task) Reply {
 	if t.Size > store.SmallBody {
 		// Endpoints that hang would otherwise keep the others' large bodies waiting.
-		pool, weight := d.largeBodies, min(t.Size, largeBodyBytes)
+		pools, weight := []*semaphore.Weighted{t.lane.tenant.largeBodies, d.largeBodies}, min(t.Size, largeBodyBytes)
 		if t.hung {
-			pool = d.largeForHung
+			pools = []*semaphore.Weighted{d.largeForHung}
 		}
-		if pool.Acquire(d.sending, weight) != nil {
-			return Reply{Unsent: true}
+		for _, pool := range pools {
+			if pool.Acquire(d.sending, weight) != nil {
+				return Reply{Unsent: true}
+			}
+			defer pool.Release(weight)
 		}
-		defer pool.Release(weight)
 	}
 	body, err := d.body(d.sending, t.Job)
 	if err != nil {

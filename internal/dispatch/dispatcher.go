@@ -75,6 +75,7 @@ type Dispatcher struct {
 
 	mu       sync.Mutex
 	lanes    map[model.ID]*lane
+	tenants  map[string]*tenant
 	leased   map[*task]struct{} // ready or being sent
 	held     load               // of all lanes
 	upkeep   *time.Timer        // set while anything is leased
@@ -87,7 +88,7 @@ type Dispatcher struct {
 	ended   []*task
 	renew   []*task
 	hurry   []*lane
-	wanting []*lane
+	wanting []*tenant
 
 	committingSince time.Time
 	// storeErr is set while nothing can be written, and deliverErr while results or claims cannot.
@@ -97,6 +98,7 @@ type Dispatcher struct {
 type pendingAccept struct {
 	*store.Accept
 	done chan struct{}
+	turn int // its place among its tenant's that wait
 }
 
 // Start starts a dispatcher on the work that the store holds.
@@ -106,7 +108,7 @@ func Start(ctx context.Context, o Options) (*Dispatcher, error) {
 	}
 	d := &Dispatcher{
 		Options: o, wake: make(chan struct{}, 1), writerDone: make(chan struct{}),
-		lanes: map[model.ID]*lane{}, leased: map[*task]struct{}{},
+		lanes: map[model.ID]*lane{}, tenants: map[string]*tenant{}, leased: map[*task]struct{}{},
 		largeBodies: semaphore.NewWeighted(largeBodyBytes), largeForHung: semaphore.NewWeighted(largeBodyBytes),
 		largePulled: semaphore.NewWeighted(largeBodyBytes),
 	}
@@ -135,7 +137,7 @@ func (d *Dispatcher) Accept(a *store.Accept) error { return d.AcceptInTurn(a, fu
 
 // AcceptInTurn is Accept for a caller that keeps many events in order: once queued is called, no later one overtakes a.
 func (d *Dispatcher) AcceptInTurn(a *store.Accept, queued func()) error {
-	pending := &pendingAccept{a, make(chan struct{})}
+	pending := &pendingAccept{Accept: a, done: make(chan struct{})}
 	d.mu.Lock()
 	if d.stopped {
 		d.mu.Unlock()
@@ -273,7 +275,7 @@ func (d *Dispatcher) catalogChanged(change catalog.Change) {
 	// Every endpoint with stored work has a lane, even one that the catalog has not got yet.
 	if l := d.lanes[change.ID]; l != nil {
 		now := time.Now()
-		l.setEndpoint(d.Catalog.EndpointByID(l.id))
+		d.readEndpoint(l)
 		l.dueBy(now)
 		d.advance(l, now)
 	}

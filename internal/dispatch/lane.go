@@ -34,12 +34,13 @@ type load struct {
 type lane struct {
 	id       model.ID
 	endpoint *catalog.Endpoint // nil if it is not in the catalog
+	tenant   *tenant           // set from when it first has an endpoint
 	gate     gate.Gate
 	held     load
 	ready    []*task
 	// dueAt is when stored work may next be due. It is zero if none is known of.
 	dueAt    time.Time
-	wanting  bool // it is in Dispatcher.wanting
+	wanting  bool // it is in tenant.wanting
 	claimed  bool // the batch being planned has a claim for it
 	touched  bool // the commit being settled concerns it
 	hearing  bool // it is acting on what the other nodes know already
@@ -73,14 +74,18 @@ func (d *Dispatcher) lane(endpoint model.ID) *lane {
 	l := d.lanes[endpoint]
 	if l == nil {
 		l = &lane{id: endpoint}
-		l.setEndpoint(d.Catalog.EndpointByID(endpoint))
+		d.readEndpoint(l)
 		d.lanes[endpoint] = l
 	}
 	return l
 }
 
-func (l *lane) setEndpoint(e *catalog.Endpoint) {
+func (d *Dispatcher) readEndpoint(l *lane) {
+	e := d.Catalog.EndpointByID(l.id)
 	if l.endpoint = e; e != nil {
+		if l.tenant == nil {
+			l.tenant = d.tenant(e.Tenant)
+		}
 		l.gate.SetLimits(limits(e))
 	}
 }
@@ -103,9 +108,8 @@ func earlier(a, b time.Time) time.Time {
 
 // hold counts a job as leased, or with -1 as no longer so.
 func (d *Dispatcher) hold(l *lane, job *store.Job, sign int) {
-	l.held.count += sign
+	d.reserve(l, sign)
 	l.held.bytes += int64(sign) * job.Size
-	d.held.count += sign
 	d.held.bytes += int64(sign) * min(job.Size, store.SmallBody)
 }
 
@@ -199,7 +203,9 @@ func (d *Dispatcher) want(l *lane, now time.Time) time.Time {
 	case n > 0:
 		if !l.wanting {
 			l.wanting = true
-			d.wanting = append(d.wanting, l)
+			if l.tenant.wanting = append(l.tenant.wanting, l); len(l.tenant.wanting) == 1 {
+				d.wanting = append(d.wanting, l.tenant)
+			}
 			d.signal()
 		}
 	case e == nil:

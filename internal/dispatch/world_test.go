@@ -76,7 +76,7 @@ func (w *world) configure(endpoints map[string]string) {
 	}
 	path := filepath.Join(w.TempDir(), "hooklab.yaml")
 	w.must(os.WriteFile(path, fmt.Appendf(nil,
-		"version: 1\nsources: [{name: app, type: application, token_env: T}]\nendpoints:\n%sroutes:\n%s", &list, &routes), 0o600))
+		"version: 1\nallow_networks: [127.0.0.0/8]\nsources: [{name: app, type: application, token_env: T}]\nendpoints:\n%sroutes:\n%s", &list, &routes), 0o600))
 	var err error
 	w.file, err = config.Load(path, func(string) (string, bool) { return "token", true })
 	w.must(err)

@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// A commit takes this many new events, or as many as reach batchBytes.
+	// A commit takes this many new events, or as many as reach batchBytes or batchJobs.
 	batchAccepts  = 512
 	batchBytes    = 8 << 20
+	batchJobs     = 2048
 	batchRenewals = 32
 	// claimBytes is shared among a commit's claims.
 	claimBytes = 16 << 20
@@ -102,48 +103,54 @@ func (d *Dispatcher) planRenewals(r *round) {
 	})
 }
 
-// planClaims serves the lanes in the order that they asked, while the process has room.
+// planClaims serves each tenant's lanes in the order that they asked, while the tenant has room.
 func (d *Dispatcher) planClaims(r *round) {
-	for len(d.wanting) > 0 && d.held.count < maxHeld {
-		l := d.wanting[0]
-		d.wanting, l.wanting = d.wanting[1:], false
-		n, _ := d.room(l, r.began)
-		if n = min(n, maxHeld-d.held.count); n <= 0 {
-			d.advance(l, r.began)
-			continue
+	asking := d.wanting
+	d.wanting = nil
+	for _, t := range asking {
+		for len(t.wanting) > 0 && d.roomIn(t) > 0 {
+			d.planClaim(r, t.wanting[0])
+			t.wanting = t.wanting[1:]
 		}
-		// The claim will say when more is due.
-		l.dueAt, l.claimed = time.Time{}, true
-		d.reserve(l, n)
-		r.Claims = append(r.Claims, &store.Claim{Endpoint: l.id, Limit: n, MaxBytes: laneBytes - l.held.bytes, LeaseFor: d.Lease})
+		if len(t.wanting) > 0 {
+			d.wanting = append(d.wanting, t)
+		}
 	}
 	for _, c := range r.Claims {
 		c.MaxBytes = min(c.MaxBytes, claimBytes/int64(len(r.Claims)))
 	}
 }
 
+func (d *Dispatcher) planClaim(r *round, l *lane) {
+	l.wanting = false
+	n, _ := d.room(l, r.began)
+	if n = min(n, d.roomIn(l.tenant)); n <= 0 {
+		d.advance(l, r.began)
+		return
+	}
+	// The claim will say when more is due.
+	l.dueAt, l.claimed = time.Time{}, true
+	d.reserve(l, n)
+	r.Claims = append(r.Claims, &store.Claim{Endpoint: l.id, Limit: n, MaxBytes: laneBytes - l.held.bytes, LeaseFor: d.Lease})
+}
+
 func (d *Dispatcher) reserve(l *lane, n int) {
 	l.held.count += n
+	l.tenant.held += n
 	d.held.count += n
 }
 
 // planAccepts leases new deliveries as they are inserted, where that overtakes no due work.
 func (d *Dispatcher) planAccepts(r *round) {
-	var bytes int
-	for _, a := range d.accepts {
-		if len(r.accepts) == batchAccepts || bytes >= batchBytes {
-			break
-		}
-		r.accepts, r.Accepts = append(r.accepts, a), append(r.Accepts, a.Accept)
-		for _, body := range a.Bodies {
-			bytes += len(body.Data)
-		}
+	r.accepts = d.takeAccepts()
+	for _, a := range r.accepts {
+		r.Accepts = append(r.Accepts, a.Accept)
 		for _, job := range a.Jobs {
 			l := d.lane(job.Endpoint)
 			if l.claimed {
 				continue
 			}
-			if n, _ := d.room(l, r.began); n > 0 && !l.due(r.began) && d.held.count < maxHeld {
+			if n, _ := d.room(l, r.began); n > 0 && !l.due(r.began) && d.roomIn(l.tenant) > 0 {
 				job.Lease = r.Lease
 				d.hold(l, job, +1)
 			} else {
@@ -151,5 +158,4 @@ func (d *Dispatcher) planAccepts(r *round) {
 			}
 		}
 	}
-	d.accepts = append([]*pendingAccept(nil), d.accepts[len(r.accepts):]...)
 }
