@@ -9,6 +9,7 @@ func commands() []*cobra.Command {
 		contractCommand(),
 		// one per line
 		checkCommand(),
+		migrateCommand(),
 		routeTestCommand(),
 		retryPlanCommand(),
 		listenCommand(),

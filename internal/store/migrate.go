@@ -17,6 +17,10 @@ var migrations = []string{firstSchema}
 // migrationLock is no resource's id.
 const migrationLock model.ID = 1
 
+func newerSchema(version int) error {
+	return fmt.Errorf("the database has schema version %d, and this hooklab knows only up to %d: run a newer hooklab", version, len(migrations))
+}
+
 // migrate is one transaction under a lock, so nodes may start together and a failure changes nothing.
 func (s *Store) migrate(ctx context.Context) error {
 	return s.write(ctx, func(tx querier) error {
@@ -33,8 +37,7 @@ func (s *Store) migrate(ctx context.Context) error {
 			return err
 		}
 		if version > len(migrations) {
-			return fmt.Errorf("the database has schema version %d, and this hooklab knows only up to %d: run a newer hooklab",
-				version, len(migrations))
+			return newerSchema(version)
 		}
 		for ; version < len(migrations); version++ {
 			if _, err := tx.exec(ctx, migrations[version]); err != nil {

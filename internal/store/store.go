@@ -27,6 +27,8 @@ type Engine interface {
 	Reader() *sql.DB
 	// Write runs fn in a transaction that is on disk when it returns. It may roll back and run fn again.
 	Write(ctx context.Context, fn func(*sql.Tx) error) error
+	// Import runs fn once, in a transaction that has all Tables to itself and may take long.
+	Import(ctx context.Context, fn func(*sql.Tx, Fill) error) error
 	// Lock keeps out other transactions that lock the same id, until tx ends.
 	// Whatever adds or removes an endpoint's ordered deliveries locks its id.
 	Lock(ctx context.Context, tx *sql.Tx, ids []model.ID) error
@@ -59,16 +61,20 @@ func Open(ctx context.Context, engine Engine) (*Store, error) {
 // UseSlot makes ids in the given node slot from now on, above every stored one.
 // Nodes that share a database each call it, with a slot of their own, before any other use.
 func (s *Store) UseSlot(ctx context.Context, slot int) error {
-	newest, err := one[model.ID](ctx, s.read(), `
-		SELECT coalesce(max(id), 0) FROM (
-			SELECT max(id) AS id FROM events UNION ALL SELECT max(id) FROM deliveries
-			UNION ALL SELECT max(id) FROM bodies UNION ALL SELECT max(id) FROM records
-			UNION ALL SELECT max(id) FROM audit) AS newest`)
+	newest, err := newestID(ctx, s.read())
 	if err != nil {
 		return fmt.Errorf("reading the newest id: %w", err)
 	}
 	s.ids.Move(slot, newest)
 	return nil
+}
+
+func newestID(ctx context.Context, q querier) (model.ID, error) {
+	return one[model.ID](ctx, q, `
+		SELECT coalesce(max(id), 0) FROM (
+			SELECT max(id) AS id FROM events UNION ALL SELECT max(id) FROM deliveries
+			UNION ALL SELECT max(id) FROM bodies UNION ALL SELECT max(id) FROM records
+			UNION ALL SELECT max(id) FROM audit) AS newest`)
 }
 
 // NextID gives an id that was never given before.

@@ -55,11 +55,9 @@ func OpenOn(path, layer string, clock func() time.Time) (_ *Engine, err error) {
 	if path, err = createPrivate(path); err != nil {
 		return nil, err
 	}
-	e := &Engine{lock: flock.New(path + ".lock"), clock: clock}
-	if locked, err := e.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("locking %s: %w", path, err)
-	} else if !locked {
-		return nil, fmt.Errorf("%s is in use by another hooklab: stop that one, or use PostgreSQL to run several", path)
+	e := &Engine{clock: clock}
+	if e.lock, err = lockFile(path); err != nil {
+		return nil, err
 	}
 	defer func() {
 		if err != nil {
@@ -95,6 +93,17 @@ func OpenOn(path, layer string, clock func() time.Time) (_ *Engine, err error) {
 	e.readers.SetMaxOpenConns(readers)
 	e.readers.SetMaxIdleConns(readers)
 	return e, nil
+}
+
+// lockFile keeps other processes from the database at path.
+func lockFile(path string) (*flock.Flock, error) {
+	lock := flock.New(path + ".lock")
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking %s: %w", path, err)
+	} else if !locked {
+		return nil, fmt.Errorf("%s is in use by another hooklab: stop that one first. Only PostgreSQL serves several at once", path)
+	}
+	return lock, nil
 }
 
 // createPrivate makes sure the file exists, for its owner only, and gives its real path, so that links share one lock.
