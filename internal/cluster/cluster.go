@@ -75,9 +75,10 @@ func Join(ctx context.Context, o Options) (*Node, error) {
 // Follow keeps the catalog and the dispatcher in step with the other nodes.
 func (n *Node) Follow(c *catalog.Catalog, d Dispatcher) {
 	c.OnChange(func(catalog.Change) { n.post(func(o *outbox) { o.catalog = true }) })
-	e := &exchange{Node: n, catalog: c, dispatcher: d, cursor: noCursor}
+	e := &exchange{Node: n, catalog: c, dispatcher: d, sweepNow: make(bell, 1), cursor: noCursor}
 	n.workers.Go(e.run)
 	n.workers.Go(e.listen)
+	n.workers.Go(e.sweep)
 }
 
 // Leave hands all that this node runs to the others. The caller has stopped running it.

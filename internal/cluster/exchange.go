@@ -65,6 +65,7 @@ type exchange struct {
 	*Node
 	catalog    *catalog.Catalog
 	dispatcher Dispatcher
+	sweepNow   bell
 
 	nodes           []int64
 	cursor, version int64
@@ -89,6 +90,24 @@ func (e *exchange) run() {
 
 func (e *exchange) listen() {
 	for !errors.Is(e.roster.Listen(e.running, e.exchangeNow.ring), postgres.ErrPooled) && e.wait(time.Second, nil) {
+	}
+}
+
+// sweep has a goroutine of its own: it steps over the queue's dead rows, and news must not wait for that.
+func (e *exchange) sweep() {
+	sweeps := trouble{job: "sweep"}
+	for {
+		select {
+		case <-e.running.Done():
+			return
+		case <-e.sweepNow:
+		}
+		ctx, cancel := context.WithTimeout(e.running, sweepEvery)
+		err := e.dispatcher.Sweep(ctx)
+		cancel()
+		if e.note(&sweeps, err); err != nil && e.wait(pollEvery, nil) {
+			e.sweepNow.ring()
+		}
 	}
 }
 
@@ -159,7 +178,7 @@ func (e *exchange) receive(ctx context.Context) error {
 	if now := time.Now(); now.After(e.sweepAt) {
 		e.sweepAt = now.Add(sweepEvery)
 		e.askAgain()
-		err = errors.Join(err, e.dispatcher.Sweep(ctx))
+		e.sweepNow.ring()
 	}
 	return err
 }
