@@ -6,12 +6,15 @@ import (
 	"time"
 
 	"github.com/hooklab/hooklab/internal/bulk"
+	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/model"
+	"github.com/hooklab/hooklab/internal/retention"
 )
 
 // What one node does for all.
 const (
 	bulkWork model.ID = 201 + iota
+	retentionWork
 )
 
 // jobPoll is how soon a job starts that was given to another node than the one that runs them.
@@ -29,6 +32,18 @@ func (s *Server) startUpkeep(ctx context.Context) error {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var workers sync.WaitGroup
 	workers.Go(func() { s.RunAlone(ctx, bulkWork, s.jobs.Run) })
+	changed := make(chan struct{}, 1)
+	s.Catalog.OnChange(func(change catalog.Change) {
+		if change.Kind == catalog.RecordSettings {
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		}
+	})
+	workers.Go(func() {
+		s.RunAlone(ctx, retentionWork, func(ctx context.Context) { retention.Run(ctx, s.Store, s.Catalog, changed, s.Log) })
+	})
 	s.onStop(func(context.Context) error {
 		stop()
 		workers.Wait()

@@ -107,4 +107,7 @@ func (s *Store) Probe(ctx context.Context) error {
 // Close closes the database.
 func (s *Store) Close() error { return s.engine.Close() }
 
+// Now is the database's time.
+func (s *Store) Now() time.Time { return s.engine.Now() }
+
 func (s *Store) now() int64 { return s.engine.Now().UnixMilli() }
