@@ -3,7 +3,10 @@ package api
 import (
 	"net/http"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/hooklab/hooklab/internal/manage"
+	"github.com/hooklab/hooklab/problem"
 )
 
 func (m *management) recovery() {
@@ -23,12 +26,18 @@ func (m *management) recovery() {
 	})
 	addJSON(m, operation{ID: "count-job", Route: "POST job-counts", Access: read, Tag: tag, Summary: "Count what a job would act on"},
 		func(r *request, b manage.Bulk) (manage.Count, error) {
+			if err := refuseBlanks(r.Body); err != nil {
+				return manage.Count{}, err
+			}
 			return m.service.Count(r, r.Caller, r.Tenant, b)
 		})
 	addJSON(m, operation{
 		ID: "create-job", Route: "POST jobs", Access: change, Status: http.StatusAccepted, Tag: tag,
 		Summary: "Retry, discard, cancel or replay in bulk", Description: "The job survives a restart, and yields to live traffic.",
 	}, func(r *request, b manage.Bulk) (manage.Job, error) {
+		if err := refuseBlanks(r.Body); err != nil {
+			return manage.Job{}, err
+		}
 		return m.service.StartJob(r, r.Caller, r.Tenant, b)
 	})
 	add(m, operation{ID: "list-jobs", Route: "GET jobs", Access: read, Tag: tag, Summary: "List jobs"},
@@ -60,4 +69,14 @@ func (m *management) recovery() {
 	}, func(r *request, _ none) (manage.Event, error) {
 		return m.service.Erase(r, r.Caller, r.Tenant, r.Param("id"))
 	})
+}
+
+// refuseBlanks keeps a script's unset variable from widening a job to everything.
+func refuseBlanks(body []byte) error {
+	for name, value := range gjson.ParseBytes(body).ForEach {
+		if value.Raw == `""` || value.Raw == "null" {
+			return manage.InvalidParameters(problem.Mistake{Path: name.Str, Detail: "is empty: give it a value, or leave it out"})
+		}
+	}
+	return nil
 }
