@@ -41,7 +41,7 @@ func eventsCommand() *cobra.Command {
 		filters: []filter{
 			sourceFilter, consumerFilter, typeFilter, {name: "key", usage: "only with this Idempotency-Key, or this id of the sender's"},
 			{name: "q", usage: "only with these words in the id, type, key, source, consumer or redacted body"},
-			{"state", "only those that are", []string{"accepted", "rejected", "erased"}},
+			{"state", "only those that are", []string{"accepted", "rejected", "discarded", "erased"}},
 		},
 	}, "events", "List and read a gateway's events",
 		remote(onOne("events", "id", "get", "Show an event, redacted, and its deliveries"), func(g *gateway, args []string) error {

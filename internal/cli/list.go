@@ -37,34 +37,15 @@ type listing struct {
 func (l listing) command(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.Flags()
 	limit := flags.Int("limit", 50, "the most to show, newest first; 0 is all")
-	filters := append([]filter{
-		{name: "since", usage: "only what was made since a time (2027-01-31T09:00:00Z), a date, or a while ago (90m, 7d)"},
-		{name: "until", usage: "only what was made before then"},
-		{name: "cursor", usage: "go on from the next of an earlier list"},
-	}, l.filters...)
-	for _, f := range filters {
-		flags.String(f.name, "", strings.TrimSpace(f.usage+" "+strings.Join(f.choices, ", ")))
-		_ = cmd.RegisterFlagCompletionFunc(f.name, cobra.FixedCompletions(f.choices, cobra.ShellCompDirectiveNoFileComp)) // it was just defined
-	}
-	return remote(cmd, func(g *gateway, args []string) (err error) {
+	filters := append([]filter{sinceFilter, untilFilter, {name: "cursor", usage: "go on from the next of an earlier list"}}, l.filters...)
+	addFilters(cmd, filters)
+	return remote(cmd, func(g *gateway, args []string) error {
 		if *limit < 0 {
 			return usagef("--limit must be 0 or more")
 		}
-		query := url.Values{}
-		for _, f := range filters {
-			value := cmd.Flag(f.name).Value.String()
-			// An unset variable would otherwise widen the list to everyone's.
-			if value == "" && f.name != "cursor" && flags.Changed(f.name) {
-				return usagef("--%s is empty", f.name)
-			}
-			if value != "" && (f.name == "since" || f.name == "until") {
-				if value, err = timeFlag(f.name, value); err != nil {
-					return err
-				}
-			}
-			if value != "" {
-				query.Set(strings.ReplaceAll(f.name, "-", "_"), value)
-			}
+		query, err := readFilters(cmd, filters)
+		if err != nil {
+			return err
 		}
 		items, next, err := g.list(apiPath(l.path, args...), query, *limit)
 		if err != nil {
@@ -72,6 +53,38 @@ func (l listing) command(cmd *cobra.Command) *cobra.Command {
 		}
 		return g.showList(items, next, l.columns...)
 	})
+}
+
+var (
+	sinceFilter = filter{name: "since", usage: "only what was made since a time (2027-01-31T09:00:00Z), a date, or a while ago (90m, 7d)"}
+	untilFilter = filter{name: "until", usage: "only what was made before then"}
+)
+
+func addFilters(cmd *cobra.Command, filters []filter) {
+	for _, f := range filters {
+		cmd.Flags().String(f.name, "", strings.TrimSpace(f.usage+" "+strings.Join(f.choices, ", ")))
+		_ = cmd.RegisterFlagCompletionFunc(f.name, cobra.FixedCompletions(f.choices, cobra.ShellCompDirectiveNoFileComp)) // it was just defined
+	}
+}
+
+func readFilters(cmd *cobra.Command, filters []filter) (query url.Values, err error) {
+	query = url.Values{}
+	for _, f := range filters {
+		value := cmd.Flag(f.name).Value.String()
+		// An unset variable would otherwise widen the choice to everyone's.
+		if value == "" && f.name != "cursor" && cmd.Flag(f.name).Changed {
+			return nil, usagef("--%s is empty", f.name)
+		}
+		if value != "" && (f.name == "since" || f.name == "until") {
+			if value, err = timeFlag(f.name, value); err != nil {
+				return nil, err
+			}
+		}
+		if value != "" {
+			query.Set(strings.ReplaceAll(f.name, "-", "_"), value)
+		}
+	}
+	return query, nil
 }
 
 // timeFlag gives in RFC 3339 the value of a flag: a time, a local date, or how long ago.

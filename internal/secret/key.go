@@ -86,7 +86,12 @@ func writeDurably(path, content string) error {
 	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(temp.Name(), path); err != nil {
+	return RenameDurably(temp.Name(), path)
+}
+
+// RenameDurably returns once a file's new name is on disk.
+func RenameDurably(old, path string) error {
+	if err := os.Rename(old, path); err != nil {
 		return err
 	}
 	if runtime.GOOS == "windows" { // which cannot sync a folder

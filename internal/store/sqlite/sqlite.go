@@ -65,15 +65,19 @@ func OpenOn(path, layer string, clock func() time.Time) (_ *Engine, err error) {
 		}
 	}()
 
+	if err := setStrayLogAside(path); err != nil {
+		return nil, err
+	}
 	// The driver gives the log the database's mode, but not the log's index.
 	if _, err := createPrivate(path + "-shm"); err != nil {
 		return nil, err
 	}
 	e.files.VFS, e.vfsName = vfs.Find(layer), fmt.Sprintf("hooklab-%p", e)
 	vfs.Register(e.vfsName, &e.files)
+	// secure_delete(fast) leaves no copy of a row that moves, where Shred would miss it.
 	// fullfsync matters on macOS only, where a plain sync stops at the drive's cache.
 	e.writer, err = driver.Open(uri(path, e.vfsName, "journal_mode(wal)", "synchronous(full)", "fullfsync(on)",
-		"foreign_keys(off)", "cache_size(-8192)", fmt.Sprintf("journal_size_limit(%d)", 2*checkpointPages*pageSize)),
+		"foreign_keys(off)", "secure_delete(fast)", "cache_size(-8192)", fmt.Sprintf("journal_size_limit(%d)", 2*checkpointPages*pageSize)),
 		e.log.watch, e.closeStatements)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,106 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+// copyPages is how much is copied between looks at the context.
+const copyPages = 4096
+
+// Copy fills an empty file with the database at path as it is at one moment, and checks the copy.
+// A gateway may be running on it, and is never locked out. The caller syncs the file.
+func Copy(ctx context.Context, path, to string) error {
+	path, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New("there is no such database: give --db what `hooklab serve` has")
+	} else if err != nil {
+		return err
+	}
+	// The copy counts for nothing until it is whole, so it needs no journal.
+	target := uri(to, "", "journal_mode(off)", "synchronous(off)")
+	if err := copySnapshot(ctx, path, target); err != nil {
+		return err
+	}
+	conn, err := sqlite3.OpenContext(ctx, target)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	conn.SetInterrupt(ctx)
+	// Setting the mode above has also marked the copy as having no log, which setStrayLogAside relies on.
+	verdict, err := firstText(conn, `PRAGMA quick_check(1)`)
+	if err == nil && verdict != "ok" {
+		return fmt.Errorf("the database is damaged, so keep your earlier backups: %s", verdict)
+	}
+	return err
+}
+
+// copySnapshot does no more than it must: until it returns, the gateway's log cannot start afresh.
+func copySnapshot(ctx context.Context, path, target string) error {
+	conn, err := sqlite3.OpenFlags(uri(path, "", "busy_timeout(10000)", "query_only(on)"), sqlite3.OPEN_READWRITE|sqlite3.OPEN_URI)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// Outside a transaction, the copy would start again after each of the gateway's commits.
+	if err := conn.Exec(`BEGIN`); err != nil {
+		return err
+	}
+	if _, err := firstText(conn, `SELECT value FROM counters WHERE name = 'schema'`); errors.Is(err, sqlite3.ERROR) {
+		return errors.New("it is not a HookLab database: give --db what `hooklab serve` has")
+	} else if err != nil {
+		return err
+	}
+	backup, err := conn.BackupInit("main", target)
+	if err != nil {
+		return err
+	}
+	for done := false; !done && err == nil; {
+		if err = ctx.Err(); err == nil {
+			done, err = backup.Step(copyPages)
+		}
+	}
+	if closeErr := backup.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+func firstText(conn *sqlite3.Conn, query string) (string, error) {
+	stmt, _, err := conn.Prepare(query)
+	if err != nil {
+		return "", err
+	}
+	defer stmt.Close()
+	if !stmt.Step() {
+		return "", stmt.Err()
+	}
+	return stmt.ColumnText(0), nil
+}
+
+// setStrayLogAside saves a backup that was put in the place of a database from that one's log, which SQLite would apply to it.
+func setStrayLogAside(path string) error {
+	// The header's byte at this offset is 1 in a file that has no log, and 2 in one that has.
+	const versionAt = 18
+	if log, err := os.Stat(path + "-wal"); err != nil || log.Size() == 0 {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var header [versionAt + 1]byte
+	if _, err := io.ReadFull(file, header[:]); err != nil || header[versionAt] != 1 {
+		return nil
+	}
+	return os.Rename(path+"-wal", path+"-wal.replaced")
+}
