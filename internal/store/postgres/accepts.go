@@ -88,8 +88,8 @@ func (t *transaction) accepts(b *store.Batch) {
 
 	if ordered := slices.DeleteFunc(jobs, func(j job) bool { return j.of.OrderKey == nil }); len(ordered) > 0 {
 		t.call("ordered", func(held []int64) {
-			for i, j := range ordered {
-				j.of.Held = held[i] > 0
+			for _, n := range held {
+				ordered[n-1].of.Held = true
 			}
 		}, number(after(b.LeaseFor)), numbers(ordered, jobID), numbers(ordered, jobLease))
 	}

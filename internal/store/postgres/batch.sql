@@ -28,14 +28,18 @@ DECLARE
     outcomes bigint[] := array_fill(0::bigint, ARRAY[cardinality(r_id)]);
     n int;
     place bigint;
+    places bigint[] := array_fill(NULL::bigint, ARRAY[cardinality(r_id)]); -- of those that ended
+    promoters int[];
+    heads bigint[];
 BEGIN
     -- The usual result, all at once. width_bucket is a binary search.
-    FOR n IN DELETE FROM queue
+    FOR n, place IN DELETE FROM queue
         WHERE id = ANY (r_id) AND lease = r_lease[width_bucket(id, r_id)] AND due > now
-            AND r_state[width_bucket(id, r_id)] = 'delivered' AND order_key IS NULL
-        RETURNING width_bucket(id, r_id)
+            AND r_state[width_bucket(id, r_id)] = 'delivered'
+        RETURNING width_bucket(id, r_id), position
     LOOP
         outcomes[n] := 1;
+        places[n] := place;
     END LOOP;
 
     FOREACH n IN ARRAY array_positions(outcomes, 0::bigint) LOOP
@@ -49,16 +53,24 @@ BEGIN
         DELETE FROM queue WHERE id = r_id[n] AND lease = r_lease[n] AND due > now RETURNING position INTO place;
         CONTINUE WHEN NOT found;
         outcomes[n] := 1;
+        places[n] := place;
         IF r_state[n] = 'dead' THEN
             INSERT INTO dead_letters (id, tenant, endpoint_id, cause, died_at) VALUES (r_id[n], r_tenant[n], r_endpoint[n], r_cause[n], now);
         END IF;
-        IF r_key[n] IS NOT NULL THEN
-            -- It was the first of its key, so only dead rows lie before its place.
-            UPDATE queue SET due = now WHERE due = {never} AND id = (SELECT id FROM queue
-                WHERE endpoint_id = r_endpoint[n] AND order_key = r_key[n] AND position >= place ORDER BY position, id LIMIT 1);
-            outcomes[n] := 1 + found::int;
-        END IF;
     END LOOP;
+
+    IF cardinality(array_remove(r_key, NULL)) > 0 THEN
+        -- Each was the first of its key, so only dead rows lie before its place.
+        SELECT coalesce(array_agg(i), '{}'), array_agg(head.id) INTO promoters, heads
+        FROM generate_series(1, cardinality(r_id)) i CROSS JOIN LATERAL (
+            SELECT id, due FROM queue WHERE endpoint_id = r_endpoint[i] AND order_key = r_key[i] AND position >= places[i]
+            ORDER BY position, id LIMIT 1) head
+        WHERE head.due = {never};
+        UPDATE queue SET due = now WHERE id = ANY (heads);
+        FOREACH n IN ARRAY promoters LOOP
+            outcomes[n] := 2;
+        END LOOP;
+    END IF;
 
     INSERT INTO attempts (delivery_id, number, at, micros, outcome, status, cause, detail, excerpt, location)
     SELECT r_id[i], a_number[i], a_at[i], a_micros[i], a_outcome[i], a_status[i], a_cause[i], a_detail[i], a_excerpt[i], a_location[i]
@@ -143,7 +155,7 @@ BEGIN
     RETURN left_out;
 END $$;
 
--- Queues the ordered deliveries that the step before has stored. Gives 1 for each that waits for its key, and 0 for the others.
+-- Queues the ordered deliveries that the step before has stored. Gives the n of each that waits for its key.
 --
 -- A key with nothing open starts again at the time in microseconds, above its dead rows. While vacuum cannot remove
 -- those, finding that nothing is open means stepping over them all, and so the key gets a floor: see order_floors.
@@ -153,33 +165,42 @@ DECLARE
     lowest CONSTANT bigint := 1::bigint << 40;
     slow_search CONSTANT bigint := 300;
     floor_life CONSTANT bigint := 600e6;
-    held bigint[] := array_fill(0::bigint, ARRAY[cardinality(d_id)]);
-    d record;
-    began bigint;
-    tail bigint;
+    held bigint[];
+    floored boolean;
 BEGIN
-    FOR n IN 1 .. cardinality(d_id) LOOP
-        SELECT endpoint_id, order_key, coalesce((SELECT position FROM order_floors
-            WHERE endpoint_id = s.endpoint_id AND order_key = s.order_key ORDER BY position DESC LIMIT 1), lowest) AS floor
-        INTO d FROM deliveries s WHERE id = d_id[n];
-        CONTINUE WHEN NOT found;
-        began := {micros};
-        tail := coalesce(
-            (SELECT position FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key AND position >= d.floor
-                ORDER BY position DESC LIMIT 1),
-            (SELECT position FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key AND position < lowest
-                ORDER BY position DESC LIMIT 1));
-        IF coalesce(tail, 0) < lowest AND {micros} - began > slow_search AND began > d.floor THEN
-            INSERT INTO order_floors (endpoint_id, order_key, position) VALUES (d.endpoint_id, d.order_key, began);
-            DELETE FROM order_floors WHERE ctid = ANY (ARRAY(
-                SELECT ctid FROM order_floors WHERE position + floor_life < began FOR UPDATE SKIP LOCKED));
-        END IF;
-        held[n] := (tail IS NOT NULL)::int;
+    -- OFFSET 0 keeps each search between its two readings of the clock.
+    WITH searched AS MATERIALIZED (
+        SELECT *, {micros} - began > slow_search AS slow FROM (
+            SELECT *, coalesce(
+                (SELECT position FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key AND position >= d.floor
+                    ORDER BY position DESC LIMIT 1),
+                (SELECT position FROM queue WHERE endpoint_id = d.endpoint_id AND order_key = d.order_key AND position < lowest
+                    ORDER BY position DESC LIMIT 1)) AS tail
+            FROM (
+                SELECT i, s.*, {micros} AS began FROM generate_series(1, cardinality(d_id)) i CROSS JOIN LATERAL (
+                    SELECT endpoint_id, order_key, coalesce((SELECT position FROM order_floors
+                        WHERE endpoint_id = s.endpoint_id AND order_key = s.order_key ORDER BY position DESC LIMIT 1), lowest) AS floor
+                    FROM deliveries s WHERE id = d_id[i] LIMIT 1) s
+                OFFSET 0) d
+            OFFSET 0) tails
+    ), placed AS (
+        SELECT *, row_number() OVER key AS nth, tail IS NOT NULL OR row_number() OVER key > 1 AS waits,
+            coalesce(tail, greatest(first_value(began) OVER key, floor) - 1) + row_number() OVER key AS place
+        FROM searched WINDOW key AS (PARTITION BY endpoint_id, order_key ORDER BY i)
+    ), queued AS (
         INSERT INTO queue (id, endpoint_id, order_key, position, queued_at, due, lease)
-        VALUES (d_id[n], d.endpoint_id, d.order_key, coalesce(tail + 1, greatest(began, d.floor)), now,
-            CASE WHEN tail IS NOT NULL THEN {never} WHEN d_lease[n] = 0 THEN now ELSE now + lease_for END,
-            CASE WHEN tail IS NOT NULL THEN 0 ELSE d_lease[n] END);
-    END LOOP;
+        SELECT d_id[i], endpoint_id, order_key, place, now,
+            CASE WHEN waits THEN {never} WHEN d_lease[i] = 0 THEN now ELSE now + lease_for END, CASE WHEN waits THEN 0 ELSE d_lease[i] END
+        FROM placed
+    ), floors AS (
+        INSERT INTO order_floors (endpoint_id, order_key, position)
+        SELECT endpoint_id, order_key, began FROM placed WHERE nth = 1 AND slow AND coalesce(tail, 0) < lowest AND began > floor
+        RETURNING position)
+    SELECT ARRAY(SELECT i FROM placed WHERE waits), EXISTS (SELECT FROM floors) INTO held, floored;
+    IF floored THEN
+        DELETE FROM order_floors WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM order_floors WHERE position + floor_life < now * 1000 FOR UPDATE SKIP LOCKED));
+    END IF;
     RETURN held;
 END $$;
 
