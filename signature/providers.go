@@ -124,7 +124,9 @@ var providers = map[string]*provider{
 		eventType:  batchType("event"),
 	},
 	"shopify": {
-		schemes:    []scheme{{header: named("X-Shopify-Hmac-Sha256", "Shopify-Hmac-Sha256"), signed: bodyOnly, algorithm: hmacSHA256, encoding: inBase64}},
+		schemes: []scheme{
+			shopifyScheme(not(shopifyEvents), "X-Shopify-Hmac-Sha256", "Shopify-Hmac-Sha256"), shopifyScheme(shopifyEvents, "Shopify-Hmac-Sha256"),
+		},
 		idHeader:   named("X-Shopify-Webhook-Id", "Shopify-Webhook-Id"),
 		typeHeader: named("X-Shopify-Topic", "Shopify-Topic"),
 		forward: named("X-Shopify-Shop-Domain", "X-Shopify-API-Version", "X-Shopify-Event-Id", "X-Shopify-Triggered-At", "X-Shopify-Sub-Topic", "X-Shopify-Name",
@@ -177,6 +179,13 @@ var providers = map[string]*provider{
 }
 
 var bodyOnly = mustTemplate("{body}")
+
+func shopifyScheme(applies func(http.Header) bool, names ...string) scheme {
+	return scheme{header: named(names...), signed: bodyOnly, algorithm: hmacSHA256, encoding: inBase64, applies: applies}
+}
+
+// shopifyEvents is the newer kind of delivery, whose header Shopify's SDK reads first.
+func shopifyEvents(h http.Header) bool { return h.Get("Shopify-Hmac-Sha256") != "" }
 
 func beforeDot(eventType string) string {
 	event, _, _ := strings.Cut(eventType, ".")

@@ -244,3 +244,13 @@ func TestHMACDefaults(t *testing.T) {
 	r.Header.Set("X-Webhook-Signature", "sha256="+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
 	expect(t, config("hmac", "secret"), r, signature.CodeMalformed)
 }
+
+func TestShopifysNewerHeaderDecides(t *testing.T) {
+	c := config("shopify", "secret")
+	r := sign(t, c, jsonMessage(`{}`), now)
+	right, wrong := r.Header.Get("X-Shopify-Hmac-Sha256"), base64.StdEncoding.EncodeToString(make([]byte, sha256.Size))
+	r.Header = http.Header{"Shopify-Hmac-Sha256": {right}, "X-Shopify-Hmac-Sha256": {wrong}}
+	expect(t, c, r, "")
+	r.Header = http.Header{"Shopify-Hmac-Sha256": {wrong}, "X-Shopify-Hmac-Sha256": {right}}
+	expect(t, c, r, signature.CodeMismatch)
+}
