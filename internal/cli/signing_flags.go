@@ -36,8 +36,13 @@ func (f *schemeFlags) register(cmd *cobra.Command, urlHelp string) {
 	cmd.MarkFlagsOneRequired("secret-env", "verification-token-env")
 }
 
+const maxUnixSeconds = 1e11
+
 func (f *schemeFlags) config() (c signature.Config, err error) {
 	c.Provider = f.provider
+	if f.at < 0 || f.at > maxUnixSeconds {
+		return c, usagef("--at is in Unix seconds, such as 1790000000, not milliseconds")
+	}
 	if c.Provider != "svix" && !slices.Contains(signature.Providers(), c.Provider) {
 		return c, usagef("unknown provider %q: use one of %s", c.Provider, strings.Join(signature.Providers(), ", "))
 	}

@@ -32,6 +32,7 @@ names the one that makes it match. It never prints a secret or a valid signature
 				return err
 			}
 			verdict := doctor.Judge(c, r, flags.now(cmd))
+			verdict.Fix = flags.advise(cmd, verdict, r)
 			if asJSON {
 				encoder := json.NewEncoder(cmd.OutOrStdout())
 				encoder.SetEscapeHTML(false)
@@ -85,6 +86,19 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.entry, "entry", 0, "which of the HAR file's requests, from 1 (default the only one with a body)")
 	cmd.Flags().DurationVar(&f.tolerance, "tolerance", 0, "how far from now the timestamp may be (default the provider's)")
 	cmd.MarkFlagsMutuallyExclusive("request", "har")
+}
+
+// advise gives the verdict's fix, in terms of the flags where those are at fault.
+func (f *requestFlags) advise(cmd *cobra.Command, v doctor.Verdict, r signature.Request) string {
+	if v.Code == signature.CodeMissing && f.raw+f.har == "" {
+		if saved, err := doctor.ParseSaved(r.Body.Raw, 0); err == nil && len(saved.Header) > 0 {
+			return "The file holds a whole request, not just its body: give it as --request FILE or --har FILE."
+		}
+	}
+	if v.Code == signature.CodeStale && !cmd.Flags().Changed("at") {
+		return v.Fix + " --at gives the time, and --tolerance a wider limit."
+	}
+	return v.Fix
 }
 
 // load reads the request. --url, --method and --header replace what a saved one says.

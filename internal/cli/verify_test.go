@@ -110,6 +110,8 @@ func TestSignatureCommands(t *testing.T) {
 		{"verify" + asUsual + "-", header, hello + "\n", exitFailure, "doctor  newline_added"},
 		{"verify" + asUsual + "-", "nonsense", hello, exitUsage, "'Name: value'"},
 		{"verify" + asUsual + "--request -", "", saved, exitOK, "valid"},
+		{"verify" + asUsual + "-", "", saved, exitFailure, "give it as --request"},
+		{"verify" + asUsual + "--at 1790000000000 -", header, hello, exitUsage, "not milliseconds"},
 		{"verify" + asUsual + "--har -", "", har, exitOK, "valid"},
 		{"verify" + asUsual + "--har - --entry 1", "", har, exitFailure, "signature_missing"},
 		{"verify" + asUsual + "--request - -", "", saved, exitUsage, "give one of"},

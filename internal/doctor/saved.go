@@ -34,7 +34,10 @@ func ParseSaved(saved []byte, entry int) (signature.Request, error) {
 func parseHTTP(saved []byte) (signature.Request, error) {
 	in := bufio.NewReader(bytes.NewReader(saved))
 	head := textproto.NewReader(in)
-	line, _ := head.ReadLine()
+	line, err := head.ReadLine()
+	for err == nil && (line == "" || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//")) { // an editor's .http file
+		line, err = head.ReadLine()
+	}
 	words := strings.Fields(line)
 	if len(words) < 2 || len(words) > 3 || !strings.HasPrefix(words[1], "/") && !strings.Contains(words[1], "://") {
 		return signature.Request{}, errors.New(`this is neither a HAR file nor an HTTP request, whose first line is like "POST /hooks/github HTTP/1.1"`)

@@ -28,6 +28,7 @@ var savedBodies = map[string]string{
 	head + "Transfer-Encoding: chunked\r\n\r\n{}":                             "{}",
 	"\ufeff\n" + strings.ReplaceAll(head, "\r", "") + "\nab":                  "ab",
 	"POST https://example.com/in?a=1 HTTP/2\nx-sig: abc":                      "",
+	"### from Stripe\n// second try\n\n" + head + "\r\nab":                    "ab",
 	harOf(`{"text":"a\r\nZoë"}`):                                              "a\r\nZoë",
 	"\ufeff" + harOf(`{"text":"/wA=","encoding":"base64"}`) + "\r\n":          "\xff\x00",
 	harOf(`{"params":[{"name":"b","value":"1 +"},{"name":"a","value":"x"}]}`): "b=1+%2B&a=x",
