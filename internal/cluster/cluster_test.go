@@ -193,7 +193,8 @@ func TestANodeThatLostItsSlotTakesAnother(t *testing.T) {
 	if old == slot(b) {
 		t.Fatalf("both nodes have slot %d", old)
 	}
-	exec(t, connect(t, db), fmt.Sprintf(`UPDATE nodes SET node = 1, expires_at = expires_at * 2 WHERE slot = %d`, old))
+	exec(t, connect(t, db), fmt.Sprintf(`WITH gone AS (DELETE FROM nodes WHERE slot = %d RETURNING *)
+		INSERT INTO nodes SELECT 1, slot, expires_at * 2 FROM gone`, old))
 	a.AwaitLog("has joined again")
 	if now := slot(a); now == old || now == slot(b) {
 		t.Errorf("it has slot %d, beside %d and %d", now, old, slot(b))
