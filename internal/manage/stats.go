@@ -17,13 +17,13 @@ const (
 )
 
 var windows = map[string]struct{ length, step time.Duration }{
-	"1h": {time.Hour, time.Minute}, "6h": {6 * time.Hour, 5 * time.Minute},
+	"15m": {15 * time.Minute, time.Minute}, "1h": {time.Hour, time.Minute}, "6h": {6 * time.Hour, 5 * time.Minute},
 	"24h": {day, time.Hour}, "7d": {7 * day, 3 * time.Hour}, "30d": {30 * day, 12 * time.Hour},
 }
 
 // StatsQuery selects whose traffic, and over what time.
 type StatsQuery struct {
-	Window   string `query:"window" enum:"1h,6h,24h,7d,30d" doc:"The default is 24h. Its last step is the one under way."`
+	Window   string `query:"window" enum:"15m,1h,6h,24h,7d,30d" doc:"The default is 24h. Its last step is the one under way."`
 	Endpoint string `query:"endpoint" doc:"One endpoint's, in place of the whole tenant's."`
 }
 
@@ -67,7 +67,7 @@ type Series struct {
 func (s *Service) Series(ctx context.Context, c Caller, tenant string, q StatsQuery) (Series, error) {
 	return run(s, c, tenant, Viewer.OrConsumer(), func() (Series, error) {
 		q.Window = cmp.Or(q.Window, defaultWindow)
-		if err := oneOf("window", q.Window, "1h", "6h", "24h", "7d", "30d"); err != nil {
+		if err := oneOf("window", q.Window, "15m", "1h", "6h", "24h", "7d", "30d"); err != nil {
 			return Series{}, err
 		}
 		subject, err := s.statsSubject(c, tenant, q.Endpoint)
