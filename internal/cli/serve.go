@@ -108,6 +108,19 @@ func logReload(log *slog.Logger, what, file string, err error) {
 
 func greet(out io.Writer, s *server.Server, o server.Options) {
 	fmt.Fprintf(out, "HookLab is listening on %s\n", s.Origin())
+	// Anywhere but on a terminal, the link would end up in a log.
+	if isTerminal(out) {
+		fmt.Fprintf(out, "  Console      %s (signs you in once)\n", s.SignInLink())
+	}
 	fmt.Fprintf(out, "  Admin token  %s\n", cmp.Or(s.Admin.File, "$"+server.AdminTokenVariable))
 	fmt.Fprintf(out, "  Config file  %s\n", cmp.Or(o.Config, "none: write "+defaultConfig+" and restart, or use the API"))
+}
+
+func isTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }

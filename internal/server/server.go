@@ -19,6 +19,7 @@ import (
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/cluster"
 	"github.com/hooklab/hooklab/internal/config"
+	"github.com/hooklab/hooklab/internal/console"
 	"github.com/hooklab/hooklab/internal/dispatch"
 	"github.com/hooklab/hooklab/internal/guard"
 	"github.com/hooklab/hooklab/internal/intake"
@@ -181,6 +182,7 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	(&api.API{Catalog: s.Catalog, Intake: s.Intake, Manage: s.Service, Log: s.Log, Ready: s.ready}).Register(mux)
+	console.Register(mux, s.Service, s.Log)
 	return api.UnderPublicPath(s.Catalog, mux)
 }
 
