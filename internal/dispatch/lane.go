@@ -40,6 +40,7 @@ type lane struct {
 	ready    []*task
 	// dueAt is when stored work may next be due. It is zero if none is known of.
 	dueAt    time.Time
+	freed    int  // deliveries whose order key has made them due since the last claim
 	wanting  bool // it is in tenant.wanting
 	claimed  bool // the batch being planned has a claim for it
 	touched  bool // the commit being settled concerns it
@@ -96,7 +97,9 @@ func limits(e *catalog.Endpoint) gate.Limits {
 
 func (l *lane) dueBy(t time.Time) { l.dueAt = earlier(l.dueAt, t) }
 
-func (l *lane) due(now time.Time) bool { return !l.dueAt.IsZero() && !l.dueAt.After(now) }
+func (l *lane) due(now time.Time) bool {
+	return l.freed > 0 || !l.dueAt.IsZero() && !l.dueAt.After(now)
+}
 
 // earlier takes the zero time for never.
 func earlier(a, b time.Time) time.Time {
@@ -216,7 +219,7 @@ func (d *Dispatcher) want(l *lane, now time.Time) time.Time {
 	case e.Gated && !d.runs(l):
 		// The node that runs it keeps track from here.
 		d.share(l)
-		l.dueAt = time.Time{}
+		l.dueAt, l.freed = time.Time{}, 0
 	}
 	return at
 }
@@ -232,7 +235,7 @@ func (d *Dispatcher) clear(l *lane) {
 	if l.clearing || d.draining {
 		return
 	}
-	l.clearing, l.dueAt = true, time.Time{}
+	l.clearing, l.dueAt, l.freed = true, time.Time{}, 0
 	d.workers.Go(func() {
 		n, err := d.Store.CancelOrphans(d.sending, l.id)
 		d.withLane(l.id, func(l *lane, now time.Time) {

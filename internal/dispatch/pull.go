@@ -78,7 +78,7 @@ func (d *Dispatcher) pullTurn(e *catalog.Endpoint, fresh bool) (look bool, chang
 	case d.draining || d.Catalog.EndpointByID(e.ID) != e:
 		return false, nil
 	case !e.Paused && (fresh || l.due(time.Now())):
-		l.dueAt = time.Time{}
+		l.dueAt, l.freed = time.Time{}, 0
 		return true, nil
 	default:
 		if l.changed == nil {

@@ -66,8 +66,10 @@ func (d *Dispatcher) settleResult(l *lane, t *task, now time.Time) {
 	switch r := &t.result; {
 	case r.Err != nil && now.Before(t.expires):
 		d.ended = append(d.ended, t)
-	case r.Err != nil || !r.Applied || r.Promoted:
+	case r.Err != nil || !r.Applied:
 		l.dueBy(now)
+	case r.Promoted:
+		l.freed++
 	case r.State == model.Pending:
 		l.dueBy(now.Add(r.Wait))
 	}

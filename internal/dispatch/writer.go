@@ -128,8 +128,14 @@ func (d *Dispatcher) planClaim(r *round, l *lane) {
 		d.advance(l, r.began)
 		return
 	}
-	// The claim will say when more is due.
-	l.dueAt, l.claimed = time.Time{}, true
+	freed := l.freed
+	if l.freed = 0; 0 < freed && freed < n && !l.due(r.began) {
+		// Nothing else is due, so the rest of the room can go to new deliveries as they are inserted.
+		n = freed
+	} else {
+		// The claim will say when more is due.
+		l.dueAt, l.claimed = time.Time{}, true
+	}
 	d.reserve(l, n)
 	r.Claims = append(r.Claims, &store.Claim{Endpoint: l.id, Limit: n, MaxBytes: laneBytes - l.held.bytes, LeaseFor: d.Lease})
 }
