@@ -3,7 +3,11 @@
 package stomp_test
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -33,13 +37,7 @@ func BenchmarkGatewayIntoRabbitMQ(b *testing.B) {
 			none := func(state string) bool {
 				return strings.Contains(p.Manage(http.MethodGet, "deliveries?limit=1&state="+state, "").Expect(http.StatusOK).Body, `"items":[]`)
 			}
-			body := `"` + string(payload(size-2)) + `"`
-			share(b, callers, func() error {
-				if r := p.Publish("order.paid", body); r.Status != http.StatusAccepted {
-					return errors.New(r.Body)
-				}
-				return nil
-			})
+			share(b, callers, publisher(b, p.URL, callers, size))
 			p.Await("every receipt", func() bool { return none("pending") && none("in_flight") })
 			if reportRate(b); !none("dead") {
 				b.Fatal("a delivery failed")
@@ -51,4 +49,33 @@ func BenchmarkGatewayIntoRabbitMQ(b *testing.B) {
 func reportRate(b *testing.B) {
 	b.StopTimer()
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "messages/s")
+}
+
+// publisher writes its requests by hand, because an http.Client would take a good part of the cores from what is measured.
+func publisher(b *testing.B, url string, connections, size int) func() error {
+	idle := make(chan *bufio.ReadWriter, connections)
+	for range connections {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+		check(b, err)
+		b.Cleanup(func() { conn.Close() })
+		idle <- bufio.NewReadWriter(bufio.NewReader(conn), bufio.NewWriter(conn))
+	}
+	body := `"` + string(payload(size-2)) + `"`
+	return func() error {
+		conn := <-idle
+		defer func() { idle <- conn }()
+		fmt.Fprintf(conn, "POST /api/v1/publish/order.paid HTTP/1.1\r\nHost: gateway\r\nAuthorization: Bearer %s\r\nIdempotency-Key: %x\r\n"+
+			"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", gatewaytest.AppToken, rand.Uint64(), len(body), body)
+		if err := conn.Flush(); err != nil {
+			return err
+		}
+		reply, err := http.ReadResponse(conn.Reader, nil)
+		if err != nil {
+			return err
+		}
+		if reply.Body.Close(); reply.StatusCode != http.StatusAccepted {
+			return errors.New(reply.Status)
+		}
+		return nil
+	}
 }
