@@ -19,6 +19,7 @@ type API struct {
 	Catalog *catalog.Catalog
 	Intake  *intake.Intake
 	Manage  *manage.Service
+	Metrics Metrics
 	Log     *slog.Logger
 	// Ready gives the reason why this node should get no traffic, or nil.
 	Ready func(context.Context) error
@@ -35,6 +36,7 @@ func (a *API) Register(mux *http.ServeMux) {
 	mux.HandleFunc("/api/v1/publish/{type...}", a.publish)
 	mux.HandleFunc("GET /healthz", a.healthz)
 	mux.HandleFunc("GET /readyz", a.readyz)
+	mux.HandleFunc("GET /metrics", a.metrics)
 	mux.Handle(managementRoot, newManagement(a).mux)
 	mux.HandleFunc("/", notFound)
 }

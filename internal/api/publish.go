@@ -26,7 +26,7 @@ func (a *API) publish(w http.ResponseWriter, r *http.Request) {
 	raw, room, err := a.bodies.read(w, r, source.Tenant, source.BodyLimit)
 	defer room.release()
 	if err != nil {
-		a.refuse(w, a.Intake.Refuse(intake.Refusal{Source: source, Size: r.ContentLength}, err))
+		a.refuse(w, a.Intake.Refuse(intake.Refusal{Source: source, Header: r.Header, Size: r.ContentLength}, err))
 		return
 	}
 	receipt, err := a.Intake.Publish(r.Context(), source, r.PathValue("type"), r.Header, raw)

@@ -72,6 +72,18 @@ func (l *Links) of(id model.ID) (shown model.Link) {
 	return shown
 }
 
+// Count gives how many of this node's links are in a state, for catalog.RecordSource or catalog.RecordEndpoint.
+func (l *Links) Count(kind string, state model.LinkState) (n int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, k := range l.own {
+		if k.kind == kind && k.State == state {
+			n++
+		}
+	}
+	return n
+}
+
 func (l *Links) trade(ctx context.Context, peers Peers) {
 	own := model.Links{}
 	l.mu.Lock()
@@ -90,13 +102,14 @@ func (l *Links) trade(ctx context.Context, peers Peers) {
 // link is a link that this node holds. A newer one of the same source or endpoint silences it.
 type link struct {
 	links      *Links
+	kind       string
 	id         model.ID
 	log        *slog.Logger
 	model.Link // the mutex of links guards it
 }
 
 func (l *Links) open(kind, tenant, name string, id model.ID) *link {
-	k := &link{links: l, id: id, log: l.log.With("tenant", tenant, kind, name)}
+	k := &link{links: l, kind: kind, id: id, log: l.log.With("tenant", tenant, kind, name)}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.own[id] = k

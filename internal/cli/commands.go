@@ -38,6 +38,10 @@ func commands() []*cobra.Command {
 		tenantsCommand(),
 		tokensCommand(),
 		auditCommand(),
+		healthCommand(),
+		sloCommand(),
+		alertsCommand(),
+		refusalsCommand(),
 		whoamiCommand(),
 		rotateKeyCommand(),
 	}

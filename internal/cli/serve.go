@@ -57,7 +57,7 @@ func serveCommand() *cobra.Command {
 		if (o.TLSCert == "") != (o.TLSKey == "") {
 			return usagef("give both --tls-cert and --tls-key, or neither")
 		}
-		o.Getenv, o.Log = os.LookupEnv, cmd.ErrOrStderr()
+		o.Getenv, o.Log, o.Version = os.LookupEnv, cmd.ErrOrStderr(), buildVersion()
 		return serve(cmd.Context(), o, cmd.OutOrStdout())
 	}
 	return cmd

@@ -24,9 +24,13 @@ func versionCommand() *cobra.Command {
 }
 
 func describeBuild() string {
+	return fmt.Sprintf("hooklab %s (%s, %s/%s)", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func buildVersion() string {
 	var derived string
 	if info, ok := debug.ReadBuildInfo(); ok {
 		derived = strings.TrimPrefix(strings.Trim(info.Main.Version, "()"), "v")
 	}
-	return fmt.Sprintf("hooklab %s (%s, %s/%s)", cmp.Or(version, derived, "devel"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return cmp.Or(version, derived, "devel")
 }

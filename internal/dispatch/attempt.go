@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -92,6 +93,9 @@ func (d *Dispatcher) send(t *task) Reply {
 		return Reply{Err: err}
 	}
 	reply := d.Senders[t.endpoint.Kind].Send(d.sending, m)
+	if reply.Err != nil || reply.Status >= http.StatusMultipleChoices || d.Log.Enabled(d.sending, slog.LevelDebug) {
+		t.Digest = model.Digest(m.Body)
+	}
 	reply.Body, reply.Location = m.withoutCredentials(reply.Body), string(m.withoutCredentials([]byte(reply.Location)))
 	return reply
 }

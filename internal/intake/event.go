@@ -2,7 +2,6 @@ package intake
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,8 +17,6 @@ import (
 const maxShownKey = 255
 
 var (
-	traceparent = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
-
 	masked = []string{redact.Mask}
 
 	// credentialWords mark the headers whose values are never stored.
@@ -60,9 +57,9 @@ func forwardHeaders(s Submission) model.Headers {
 	}
 	add("Content-Type", s.Body.ContentType)
 	add("Content-Encoding", s.Body.ContentEncoding)
-	if trace := s.Header.Get("Traceparent"); traceparent.MatchString(trace) {
+	if trace := s.Header.Get("Traceparent"); model.TraceID(trace) != "" {
 		add("Traceparent", trace)
-		add("Tracestate", s.Header.Get("Tracestate"))
+		add("Tracestate", strings.Join(s.Header["Tracestate"], ","))
 	}
 	for _, h := range s.Forward {
 		add(h.Name, h.Value)

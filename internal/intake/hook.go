@@ -17,11 +17,11 @@ func (in *Intake) Hook(ctx context.Context, source *catalog.Source, r signature.
 	verified, err := source.Verifier(now).Verify(r, now)
 	switch {
 	case err != nil:
-		return verified.Reply, Receipt{}, in.Refuse(Refusal{Source: source, Body: r.Body.Raw, Unverified: new(r)}, err)
+		return verified.Reply, Receipt{}, in.Refuse(Refusal{Source: source, Header: r.Header, Body: r.Body.Raw, Unverified: new(r)}, err)
 	case verified.Handshake:
 		return verified.Reply, Receipt{}, nil
 	case source.Paused:
-		return signature.Reply{}, Receipt{}, in.Refuse(Refusal{Source: source, Body: r.Body.Raw}, paused())
+		return signature.Reply{}, Receipt{}, in.Refuse(Refusal{Source: source, Header: r.Header, Body: r.Body.Raw}, paused())
 	}
 	s := Submission{
 		Source: source, Consumer: source.Consumer, Type: verified.Type, Key: verified.ID,

@@ -65,7 +65,7 @@ func (in *Intake) Submit(ctx context.Context, s Submission) (Receipt, error) {
 			o.Repeated(s.Source)
 		}
 	}
-	return receipt, in.Refuse(Refusal{Source: s.Source, Body: s.Body.Raw}, err)
+	return receipt, in.Refuse(Refusal{Source: s.Source, Header: s.Header, Body: s.Body.Raw}, err)
 }
 
 func (in *Intake) submit(ctx context.Context, s Submission) (receipt Receipt, _ error) {
@@ -88,7 +88,7 @@ func (in *Intake) submit(ctx context.Context, s Submission) (receipt Receipt, _ 
 		a.Event.State, a.Event.Refusal = model.Rejected, err.Error()
 		defer func() {
 			if receipt.Rejected {
-				_ = in.Refuse(Refusal{Source: s.Source, Body: s.Body.Raw}, err)
+				_ = in.Refuse(Refusal{Source: s.Source, Header: s.Header, Body: s.Body.Raw}, err)
 			}
 		}()
 	} else if err != nil {

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"errors"
+	"net/http"
 
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/store"
@@ -23,6 +24,7 @@ type Observer interface {
 type Refusal struct {
 	Source  *catalog.Source // nil if the request named none that exists
 	Problem *problem.Error
+	Header  http.Header
 	Size    int64
 	Body    []byte // nil if it was not read
 	// Unverified is the request, if its signature or timestamp was the cause.

@@ -17,7 +17,7 @@ import (
 func (in *Intake) Publish(ctx context.Context, source *catalog.Source, eventType string, header http.Header, raw []byte) (Receipt, error) {
 	s, err := published(source, eventType, header, raw)
 	if err != nil {
-		return Receipt{}, in.Refuse(Refusal{Source: source, Body: raw}, err)
+		return Receipt{}, in.Refuse(Refusal{Source: source, Header: header, Body: raw}, err)
 	}
 	return in.Submit(ctx, s)
 }

@@ -14,10 +14,10 @@ const (
 	censusEvery = 15 * time.Second
 	// Unasked, the census rests idleFactor times as long as it took.
 	idleFactor = 200
-	// quickCensus is the longest that one may have taken for a reader to wait for the next.
-	quickCensus = 20 * time.Millisecond
+	// smallCensus is the most rows that one may have counted for a reader to wait for the next.
+	smallCensus = 20_000
 	// readerPatience bounds that wait.
-	readerPatience = 50 * time.Millisecond
+	readerPatience = 250 * time.Millisecond
 )
 
 // Load is what waits at an endpoint, or at several.
@@ -75,7 +75,7 @@ func (m *Monitor) Census(ctx context.Context) (*Census, error) {
 		switch {
 		case last == nil && err != nil:
 			return nil, err
-		case last != nil && (err != nil || last.took > quickCensus || !last.At.Before(asked) || time.Since(asked) >= readerPatience):
+		case last != nil && (err != nil || last.Total.Backlog.Count+last.Total.Dead.Count > smallCensus || !last.At.Before(asked) || time.Since(asked) >= readerPatience):
 			return last, nil
 		}
 		select {

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/hooklab/hooklab/internal/catalog"
@@ -30,11 +31,12 @@ type patient struct {
 
 // admit gives a channel that is closed after the diagnosis, or nil if there will be none.
 func (d doctor) admit(r intake.Refusal, rec *record, at time.Time) chan struct{} {
-	if r.Unverified == nil || len(r.Body) > maxPatientBytes {
+	if r.Unverified == nil || len(r.Body) > maxPatientBytes || len(d.waiting) == maxPatients {
 		return nil
 	}
 	request, body := *r.Unverified, r.Unverified.Body
-	request.Body = payload.New(body.Raw, body.ContentType, body.ContentEncoding, min(body.Limit(), maxPatientBytes))
+	request.Header = request.Header.Clone() // the patient outlives its request
+	request.Body = payload.New(bytes.Clone(body.Raw), body.ContentType, body.ContentEncoding, min(body.Limit(), maxPatientBytes))
 	p := patient{r.Source, request, at, rec, make(chan struct{})}
 	select {
 	case d.waiting <- p:

@@ -12,6 +12,7 @@ import (
 
 // Stored implements intake.Observer.
 func (m *Monitor) Stored(a *store.Accept) {
+	m.logEvent(a)
 	count := func(t *tally.Tally) { t.Events++ }
 	now := time.Now()
 	if !a.Replay {
@@ -41,6 +42,7 @@ func (*Monitor) Committed(time.Duration) {}
 
 // Settled implements dispatch.Observer.
 func (m *Monitor) Settled(e *catalog.Endpoint, r *store.Result) {
+	m.logResult(e, r)
 	now := time.Now()
 	count := func(t *tally.Tally) {
 		if a := r.Attempt; a != nil && a.Outcome != model.Interrupted {
@@ -70,6 +72,7 @@ func (m *Monitor) Settled(e *catalog.Endpoint, r *store.Result) {
 
 // CircuitChanged implements dispatch.Observer.
 func (m *Monitor) CircuitChanged(e *catalog.Endpoint, open bool) {
+	m.log.Warn("circuit changed", "tenant", e.Tenant, "endpoint", e.Name, "open", open)
 	m.signs.noteCircuit(e.ID, open, time.Now())
 }
 

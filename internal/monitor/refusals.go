@@ -3,10 +3,7 @@ package monitor
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -85,12 +82,10 @@ func (m *Monitor) record(r intake.Refusal, now time.Time) {
 	s.records = append(s.records[max(0, len(s.records)+1-store.RefusalsPerCode):], rec)
 	m.refusals.mu.Unlock()
 
-	digest := Digest(r.Body)
-	m.refusals.change(rec, func() { rec.Digest, rec.examined = digest, m.doctor.admit(r, rec, now) })
-	if r.Problem.Status < http.StatusInternalServerError { // the dispatcher logs an outage, once
-		m.log.Warn("refused", "tenant", r.Source.Tenant, "source", r.Source.Name, "status", r.Problem.Status, "code", r.Problem.Code,
-			"size", r.Size, "digest", digest)
-	}
+	sum := model.Digest(r.Body)
+	examined := m.doctor.admit(r, rec, now)
+	m.refusals.change(rec, func() { rec.Digest, rec.examined = sum, examined })
+	m.logRefusal(r, sum)
 }
 
 func (r *refusals) change(rec *record, change func()) {
@@ -99,15 +94,6 @@ func (r *refusals) change(rec *record, change func()) {
 	change()
 	rec.unsaved = true
 	r.saver.ask()
-}
-
-// Digest identifies a body, as sha256sum does. It is "" for nil.
-func Digest(body []byte) string {
-	if body == nil {
-		return ""
-	}
-	sum := sha256.Sum256(body)
-	return "sha256:" + hex.EncodeToString(sum[:])
 }
 
 func shorten(text string) string { return store.Text(text[:min(len(text), maxRefusalText)]) }

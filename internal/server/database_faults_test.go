@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hooklab/hooklab/internal/gatewaytest"
+	"github.com/hooklab/hooklab/internal/manage"
 	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/internal/server"
 	"github.com/hooklab/hooklab/internal/store"
@@ -47,7 +48,7 @@ func awaitReadyz(g *gatewaytest.Gateway, status int) {
 	g.Await(fmt.Sprint("readyz to give ", status), func() bool { return g.Do(http.MethodGet, "/readyz", "").Status == status })
 }
 
-func TestReadyzShowsADispatcherThatStallsWhileIntakeGoesOn(t *testing.T) {
+func TestReadyzAndTheBacklogsAgeShowADispatcherThatStallsWhileIntakeGoesOn(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db string) {
 		g, _, engine := startFaulty(t, db, "concurrency: 1")
 		engine.inject(func(ctx context.Context, e store.Engine, b *store.Batch) error {
@@ -64,9 +65,18 @@ func TestReadyzShowsADispatcherThatStallsWhileIntakeGoesOn(t *testing.T) {
 		g.Do(http.MethodGet, "/readyz", "").Expect(http.StatusServiceUnavailable)
 		g.Do(http.MethodGet, "/healthz", "").Expect(http.StatusOK)
 		g.AwaitLog("the queue is broken")
+		g.AwaitMetrics(map[string]float64{"hooklab_ready": 0, "hooklab_backlog_deliveries": 6})
+		const age = "hooklab_backlog_oldest_age_seconds"
+		before := g.Metrics()[age]
+		g.Await("the backlog to age", func() bool { return g.Metrics()[age] > before+.1 })
+		backlog := gatewaytest.Decode[manage.Backlog](g.Manage(http.MethodGet, "backlog", ""))
+		if backlog.Open != 6 || backlog.OldestAgeSeconds == nil || *backlog.OldestAgeSeconds < before+.1 {
+			t.Errorf("got %+v", backlog)
+		}
 
 		engine.heal()
 		g.AwaitDeliveries(model.Delivered, 6)
+		g.AwaitMetrics(map[string]float64{"hooklab_ready": 1, "hooklab_backlog_deliveries": 0, age: 0})
 		awaitReadyz(g, http.StatusOK)
 	})
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/hooklab/hooklab/internal/guard"
 	"github.com/hooklab/hooklab/internal/intake"
 	"github.com/hooklab/hooklab/internal/manage"
+	"github.com/hooklab/hooklab/internal/metrics"
 	"github.com/hooklab/hooklab/internal/monitor"
 	"github.com/hooklab/hooklab/internal/quota"
 	"github.com/hooklab/hooklab/internal/store"
@@ -39,6 +40,8 @@ type Options struct {
 	Getenv          func(string) (string, bool)
 	Log             io.Writer
 	Level           slog.Level
+	// Version is for the metrics to show.
+	Version string
 
 	// The rest is for tests, which inject faults and wait on events.
 	Observers  []dispatch.Observer
@@ -64,6 +67,7 @@ type Server struct {
 	settings atomic.Pointer[catalog.Catalog] // for the log, which starts before the catalog
 	jobs     *bulk.Runner
 	brokers  brokers
+	counters *metrics.Counters
 	listener net.Listener
 	failed   chan error
 	cert     atomic.Pointer[tls.Certificate] // nil without TLS
@@ -156,13 +160,13 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 	s.Dispatcher, err = dispatch.Start(ctx, dispatch.Options{
 		Store: s.Store, Catalog: s.Catalog, Log: s.Log, Lease: s.options.Lease, Cluster: s.others(),
 		Senders:   map[catalog.Kind]dispatch.Sender{catalog.KindHTTP: sender, catalog.KindSTOMP: s.brokers.sender},
-		Observers: append([]dispatch.Observer{deliveryLog{s.Log}, s.Monitor}, s.options.Observers...),
+		Observers: append([]dispatch.Observer{s.Monitor, s.counters}, s.options.Observers...),
 	})
 	if err != nil {
 		return err
 	}
 	s.Intake = &intake.Intake{Catalog: s.Catalog, Store: s.Store, Committer: s.Dispatcher, Quotas: quota.New(s.Store)}
-	s.Intake.Observers = []intake.Observer{s.Monitor}
+	s.Intake.Observers = []intake.Observer{s.Monitor, s.counters}
 	s.jobs = s.newJobRunner()
 	s.Service = manage.New(manage.Options{
 		JobsChanged: s.jobs.Changed,
@@ -181,7 +185,7 @@ func (s *Server) startDispatcher(ctx context.Context) (err error) {
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	(&api.API{Catalog: s.Catalog, Intake: s.Intake, Manage: s.Service, Log: s.Log, Ready: s.ready}).Register(mux)
+	(&api.API{Catalog: s.Catalog, Intake: s.Intake, Manage: s.Service, Log: s.Log, Ready: s.ready, Metrics: s.metrics()}).Register(mux)
 	console.Register(mux, s.Service, s.Log)
 	return api.UnderPublicPath(s.Catalog, mux)
 }

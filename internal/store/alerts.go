@@ -85,3 +85,16 @@ func (s *Store) AlertsTold(ctx context.Context, started, ended []model.ID) error
 		return err
 	})
 }
+
+// AlertCount is how many alerts of one sort are open.
+type AlertCount struct {
+	Kind   string
+	Silent bool
+	Count  int64
+}
+
+// CountAlerts counts every tenant's open alerts.
+func (s *Store) CountAlerts(ctx context.Context) ([]AlertCount, error) {
+	return collect(ctx, s.read(), func(r *sql.Rows, c *AlertCount) error { return r.Scan(&c.Kind, &c.Silent, &c.Count) },
+		`SELECT kind, silent, count(*) FROM alerts WHERE ended_at IS NULL GROUP BY kind, silent`)
+}

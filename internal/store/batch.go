@@ -53,6 +53,7 @@ type Job struct {
 	BodyID   model.ID
 	Size     int64
 	Body     []byte // nil if it has yet to be read
+	Digest   string // of the body as it was sent, if the log will show the attempt
 	OrderKey []byte // nil if it has none
 	Lease    model.ID
 	Held     bool // out, of an Accept: its order key is busy, so it was stored due Never
