@@ -14,6 +14,7 @@ func scenarios() []scenario {
 		endpointScenarios,
 		orderScenarios,
 		consumerScenarios,
+		floodScenarios,
 		storeScenarios,
 		commandScenarios,
 	)
