@@ -43,6 +43,7 @@ func (c *Conn) writeLoop() {
 		case <-c.done:
 			return
 		}
+		runtime.Gosched() // Callers that one read of receipts has woken get to queue their frames for this write.
 		if err := c.writeQueued(); err != nil {
 			select {
 			case <-c.done:
