@@ -2,6 +2,7 @@ package signature
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -18,10 +19,30 @@ func lookup(body *payload.Body, path string) gjson.Result {
 		doc, _ = body.JSON() // whoever stores a body reports that it is too large
 		return gjson.GetBytes(doc, path)
 	}
-	if first, _, _ := strings.Cut(path, "."); !bytes.Contains(doc, []byte(first)) {
+	if first, _, _ := strings.Cut(path, "."); !mentions(doc, first) {
 		return gjson.Result{}
 	}
 	return gjson.GetBytes(doc, path)
+}
+
+// mentions is bytes.Contains for a word of common letters, on which that is slow.
+// It tries eight places at once for the word's first and last letter.
+func mentions(doc []byte, word string) bool {
+	const ones = 0x0101010101010101
+	n := len(word)
+	first, last := ones*uint64(word[0]), ones*uint64(word[n-1])
+	// hits has the top bit of a byte set if the word may start there.
+	hits := func(starts, ends []byte) uint64 {
+		differ := (binary.LittleEndian.Uint64(starts) ^ first) | (binary.LittleEndian.Uint64(ends) ^ last)
+		return (differ - ones) &^ differ & (ones << 7)
+	}
+	for ; len(doc) >= n+31; doc = doc[32:] {
+		s, e := (*[32]byte)(doc), (*[32]byte)(doc[n-1:])
+		if hits(s[:], e[:])|hits(s[8:], e[8:])|hits(s[16:], e[16:])|hits(s[24:], e[24:]) != 0 && bytes.Contains(doc[:n+31], []byte(word)) {
+			return true
+		}
+	}
+	return bytes.Contains(doc, []byte(word))
 }
 
 // lateField is field for a top-level member that the provider writes after the bulk of the event.

@@ -254,3 +254,14 @@ func TestShopifysNewerHeaderDecides(t *testing.T) {
 	r.Header = http.Header{"Shopify-Hmac-Sha256": {wrong}, "X-Shopify-Hmac-Sha256": {right}}
 	expect(t, c, r, signature.CodeMismatch)
 }
+
+func TestAnActionIsFoundAtAnyPlaceInTheBody(t *testing.T) {
+	c := config("github", "secret")
+	for before := range 70 {
+		for after := range 40 {
+			m := jsonMessage(`{"a":"` + strings.Repeat("n", before) + `","action":1` + strings.Repeat(" ", after) + `}`)
+			m.Type = "issues"
+			equal(t, "type", expect(t, c, sign(t, c, m, now), "").Type, "issues.1")
+		}
+	}
+}
