@@ -13,9 +13,9 @@ var orderScenarios = []scenario{
 		{"1,000 keys", gateway(orderedEndpoint, traffic{load: keyed(1000)})},
 		{"100 keys", gateway(orderedEndpoint, traffic{load: keyed(100)})},
 	}},
-	{"stuck-key", "the same over 1,000 keys, beside a key at that endpoint whose first delivery fails", saturationColumns, []variant{
-		{"1 is stuck", gateway(orderedEndpoint, traffic{load: keyed(1000), before: stuck(1)})},
-		{"100,000 are stuck", gateway(orderedEndpoint, traffic{load: keyed(1000), before: stuck(100_000)})},
+	{"stuck-key", "the same over 1,000 keys, beside a key at that endpoint whose first delivery fails", []metric{deliveryRate, latencyP50, latencyP99, peakMemory}, []variant{
+		{"100,000 are only stored", gateway(orderedEndpoint, traffic{load: keyed(1000), before: &load{events: 100_000, eventType: "unrouted"}})},
+		{"100,000 are stuck", gateway(orderedEndpoint, traffic{load: keyed(1000), before: &load{events: 100_000, body: bodyStarting(stuckStart)}})},
 	}},
 }
 
@@ -23,7 +23,7 @@ const orderedEndpoint = `
 endpoints:
   - {name: out, url: "{{.URL}}/0", retry: [1h]}
 routes:
-  - {name: published, from: app, to: out, order_by: key}
+  - {name: published, from: app, to: out, types: [push], order_by: key}
 `
 
 const (
@@ -38,8 +38,6 @@ func bodyStarting(start string) func() []byte {
 }
 
 func keyed(keys int) load { return load{keys: keys, body: bodyStarting(keyStart + keyBlank)} }
-
-func stuck(events int) *load { return &load{events: events, body: bodyStarting(stuckStart)} }
 
 // setKey writes an event's key into its body.
 func (l load) setKey(body []byte, event int) {
