@@ -20,7 +20,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestEveryScenarioRuns(t *testing.T) { testScenarios(t, scenarios(), "-n", "100", "-stored", "1000") }
+func TestEveryScenarioRuns(t *testing.T) {
+	testScenarios(t, scenarios(), "-n", "100", "-stored", "1000")
+}
 
 func testScenarios(t *testing.T, scenarios []scenario, flags ...string) {
 	for _, s := range scenarios {

@@ -63,11 +63,12 @@ func (m *management) describe(op operation) huma.Operation {
 		path = tenantPath + "/" + path
 	}
 	role, needs := string(op.Access.Role), "Needs the role "+string(op.Access.Role)+" or above."
-	if op.AnyCaller {
+	switch {
+	case op.AnyCaller:
 		role, needs = "any", "Takes any management token."
-	} else if op.Access.Pullers {
+	case op.Access.Pullers:
 		needs = "Takes the endpoint's token, or needs the role " + role + "."
-	} else if role == "" {
+	case role == "":
 		role, needs = "admin", "Needs the admin token."
 	}
 	return huma.Operation{
