@@ -51,7 +51,7 @@ func (b *bodyReader) read(w http.ResponseWriter, r *http.Request, tenant string,
 	if r.ContentLength > limit {
 		return nil, nil, tooLarge(limit)
 	}
-	in := arrival{w: w, r: r, spool: &b.spool, limit: limit, nextStep: admit.FreeBytes, ended: r.ContentLength == 0}
+	in := arrival{w: w, r: r, spool: &b.spool, limit: limit, ended: r.ContentLength == 0}
 	for _, size := range [...]int64{admit.FirstBytes, admit.FreeBytes} {
 		if r.ContentLength >= 0 {
 			size = min(size, r.ContentLength)
@@ -108,7 +108,8 @@ type arrival struct {
 	r                    *http.Request
 	spool                *spool
 	limit, got, nextStep int64
-	ended                bool
+	timeLeft             time.Duration // for this step
+	ended, hurried       bool
 }
 
 // toCome guesses that a body of no stated length is half done.
@@ -122,26 +123,39 @@ func (in *arrival) toCome() int64 {
 // fill reads until buffer has reached its capacity or the request has ended.
 func (in *arrival) fill(buffer []byte) ([]byte, error) {
 	for len(buffer) < cap(buffer) && !in.ended {
-		if in.got >= in.nextStep {
-			if in.nextStep = in.got + stepBytes; in.spool.crowded() {
-				in.nextStep = in.got + crowdedStepBytes
-			}
-			_ = http.NewResponseController(in.w).SetReadDeadline(time.Now().Add(stepWait)) // without it, the server's own deadline holds
-		}
-		n, err := in.r.Body.Read(buffer[len(buffer):cap(buffer)])
+		n, err := in.readAtPace(buffer[len(buffer):cap(buffer)])
 		buffer, in.got = buffer[:len(buffer)+n], in.got+int64(n)
 		switch in.ended = errors.Is(err, io.EOF) || in.got == in.r.ContentLength; {
 		case in.got > in.limit:
 			return nil, tooLarge(in.limit)
+		case errors.Is(err, os.ErrDeadlineExceeded) && in.hurried:
+			return nil, overloaded()
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return nil, problem.New(http.StatusRequestTimeout, "body_too_slow", "the body arrived too slowly",
-				"Send it again at 26 KiB a second or more, or at 1 MiB a second while the gateway is crowded with large bodies.")
+				fmt.Sprintf("Send it again, at %d KiB a second or more.", stepBytes/1024/int(stepWait.Seconds())+1))
 		case err != nil && !in.ended:
 			return nil, problem.New(http.StatusBadRequest, "body_incomplete", "the body ended before its stated length, or its chunks are malformed",
 				"Send it again, whole.")
 		}
 	}
 	return buffer, nil
+}
+
+// readAtPace counts only the time spent waiting for the sender, and not the spool's.
+func (in *arrival) readAtPace(p []byte) (int, error) {
+	if in.got < admit.FreeBytes {
+		return in.r.Body.Read(p) // under the server's own deadline
+	}
+	if in.got >= in.nextStep {
+		in.nextStep, in.timeLeft = in.got+stepBytes, stepWait
+		if in.hurried = in.spool.crowded(); in.hurried {
+			in.nextStep = in.got + crowdedStepBytes
+		}
+	}
+	deadline := time.Now().Add(in.timeLeft)
+	_ = http.NewResponseController(in.w).SetReadDeadline(deadline) // without it, the server's own deadline holds
+	defer func() { in.timeLeft = time.Until(deadline) }()
+	return in.r.Body.Read(p)
 }
 
 func tooLarge(limit int64) error {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -103,5 +104,43 @@ func TestASpoolThatCannotBeWrittenIsLoggedOnce(t *testing.T) {
 	}
 	if strings.Count(log.String(), "TMPDIR") != 1 {
 		t.Errorf("the log has:\n%s", &log)
+	}
+}
+
+// pacedSender sends so many bytes a second, and heeds the deadline as a connection does.
+type pacedSender struct {
+	*httptest.ResponseRecorder
+	perSecond int
+	deadline  time.Time
+}
+
+func (s *pacedSender) SetReadDeadline(t time.Time) error { s.deadline = t; return nil }
+
+func (s *pacedSender) Read(p []byte) (int, error) {
+	n := min(len(p), 4<<10)
+	if time.Sleep(time.Duration(n) * time.Second / time.Duration(s.perSecond)); !s.deadline.IsZero() && time.Now().After(s.deadline) {
+		return 0, os.ErrDeadlineExceeded
+	}
+	return n, nil
+}
+
+func TestABodyMustKeepAPaceThatRisesWhenTheSpoolIsCrowded(t *testing.T) {
+	for _, c := range []struct {
+		perSecond int
+		spooled   int64
+		want      string
+	}{
+		{25 << 10, 0, "body_too_slow"}, {26 << 10, 0, ""},
+		{800 << 10, spoolBytes * 2 / 3, "overloaded"}, {820 << 10, spoolBytes * 2 / 3, ""},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			b, sender := newBodyReader(slog.New(slog.DiscardHandler)), &pacedSender{perSecond: c.perSecond}
+			b.spool.used.Store(c.spooled)
+			r := httptest.NewRequest(http.MethodPost, "/", sender)
+			r.ContentLength = 5 << 20
+			if _, _, err := b.read(sender, r, r.ContentLength); problem.Code(err) != c.want {
+				t.Errorf("%+v: got %v", c, err)
+			}
+		})
 	}
 }

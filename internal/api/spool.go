@@ -7,10 +7,10 @@ import (
 )
 
 const (
-	spoolBytes = 1 << 30
+	spoolBytes = 512 << 20
 	// A body may grow only while what it has yet to bring fits in the spool spoolMargin times. So as
 	// the spool fills, small bodies and nearly whole ones go on, and those with far to go are refused.
-	spoolMargin = 8
+	spoolMargin = 4
 )
 
 // spool keeps bodies in temporary files while they arrive. It counts only the bytes that were really sent.
@@ -49,7 +49,7 @@ func (s *spool) create() (*spoolFile, error) {
 
 func (f *spoolFile) add(piece []byte, toCome int64) error {
 	f.size += int64(len(piece))
-	if f.spool.used.Add(int64(len(piece)))+spoolMargin*toCome > f.spool.size {
+	if f.spool.used.Add(int64(len(piece)))+min(spoolMargin*toCome, f.spool.size/4) > f.spool.size {
 		return overloaded()
 	}
 	if _, err := f.file.Write(piece); err != nil {
