@@ -18,6 +18,7 @@ func commands() []*cobra.Command {
 		versionCommand(),
 		reportCommand(),
 		sendCommand(),
+		receiveCommand(),
 		signCommand(),
 		verifyCommand(),
 		eventsCommand(),
