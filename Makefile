@@ -12,7 +12,7 @@ endif
 
 tool = "$$(go -C "$(CURDIR)/tools" tool -n $(1))"
 
-.PHONY: build test test-deps test-wasm test-quickstart fmt-check vet lint tidy tidy-check api api-check cross doctor-page bench
+.PHONY: build test test-deps test-wasm test-quickstart fmt-check vet lint tidy tidy-check api api-check cross dist doctor-page bench
 
 build:
 	go build -o bin/ ./cmd/hooklab
@@ -60,6 +60,9 @@ cross:
 	go build ./...
 	GOOS=darwin GOARCH=arm64 go build ./...
 	GOOS=windows GOARCH=amd64 go build ./...
+
+dist:
+	scripts/dist
 
 doctor-page:
 	go run ./internal/doctor/mkpage dist/doctor.html
