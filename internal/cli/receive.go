@@ -8,6 +8,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -61,6 +62,6 @@ func printDeliveries(verifier *signature.Verifier, out *log.Logger) http.Handler
 	options := pipeline.Options{OnError: func(_ *http.Request, err error) { out.Print("refused ", printable(err.Error())) }}
 	return pipeline.Middleware(verifier, options)(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // the middleware holds it in memory
-		out.Print("verified ", printable(cmp.Or(r.Header.Get("Hooklab-Event-Type"), "-")+" "+string(body)))
+		out.Print("verified ", printable(cmp.Or(r.Header.Get("Hooklab-Event-Type"), "-")+" "+strings.TrimSpace(string(body))))
 	}))
 }
