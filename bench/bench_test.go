@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestEveryScenarioRuns(t *testing.T) {
-	testScenarios(t, scenarios(), "-n", "100", "-stored", "1000")
+	testScenarios(t, scenarios(), "-n", "100", "-stored", "1000", "-for", "1s")
 }
 
 func testScenarios(t *testing.T, scenarios []scenario, flags ...string) {

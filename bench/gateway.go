@@ -44,13 +44,15 @@ func gateway(config string, t traffic) round {
 
 // driveGateway takes the rest of a config file, as a template over the receiver.
 func (b *bench) driveGateway(ctx context.Context, db database, config string, t traffic) (result, error) {
-	return t.drive(ctx, b, func(r *receiver) (*process, error) {
-		file, err := b.writeConfig(config, r)
-		if err != nil {
-			return nil, err
-		}
-		return b.start(ctx, b.binary, "serve", "--config", file, "--listen", "127.0.0.1:0", "--db", db.address)
-	})
+	return t.drive(ctx, b, func(r *receiver) (*process, error) { return b.startGateway(ctx, db, config, r) })
+}
+
+func (b *bench) startGateway(ctx context.Context, db database, config string, r *receiver) (*process, error) {
+	file, err := b.writeConfig(config, r)
+	if err != nil {
+		return nil, err
+	}
+	return b.start(ctx, b.binary, "serve", "--config", file, "--listen", "127.0.0.1:0", "--db", db.address)
 }
 
 func (b *bench) writeConfig(config string, r *receiver) (string, error) {

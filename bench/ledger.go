@@ -132,6 +132,23 @@ func (b *ledger) await(ctx context.Context) {
 	}
 }
 
+// awaitCount fails unless so many different deliveries arrive, all intact.
+func (b *ledger) awaitCount(ctx context.Context, want int) error {
+	for before, progressed := -1, time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		b.mu.Lock()
+		count, altered := len(b.latencies), b.altered
+		b.mu.Unlock()
+		switch {
+		case altered > 0 || count > want || time.Since(progressed) > patience:
+			return fmt.Errorf("%d deliveries were acknowledged; %d arrived intact and %d altered", want, count, altered)
+		case count == want || ctx.Err() != nil:
+			return ctx.Err()
+		case count > before:
+			before, progressed = count, time.Now()
+		}
+	}
+}
+
 // result fails unless each delivery came once and intact. The receiver takes answerTime over each.
 func (b *ledger) result(answerTime time.Duration) (result, error) {
 	b.mu.Lock()

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+	"time"
 )
 
 // standardEvents is the -n at which scenarios send the numbers that they state.
@@ -25,9 +26,13 @@ const standardEvents = 20_000
 type bench struct {
 	binary, db        string
 	rounds, n, stored int
+	soak              time.Duration
 	progress          io.Writer
 	dir               string
 }
+
+// scaled gives a number that a scenario states, at this run's -n.
+func (b *bench) scaled(stated int) int { return max(1, stated*b.n/standardEvents) }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -50,6 +55,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	flags.IntVar(&b.rounds, "rounds", 5, "rounds of each case")
 	flags.IntVar(&b.n, "n", standardEvents, "events in a round of inbound or publish; other loads scale with it")
 	flags.IntVar(&b.stored, "stored", 5_000_000, "events in the full store of the scenario stored")
+	flags.DurationVar(&b.soak, "for", 20*time.Minute, "how long the scenario soak runs")
 	flags.Usage = func() { usage(flags) }
 	_ = flags.Parse(args) // it exits on an error
 	if min(b.rounds, b.n, b.stored) < 1 {

@@ -17,6 +17,7 @@ func scenarios() []scenario {
 		floodScenarios,
 		storeScenarios,
 		commandScenarios,
+		[]scenario{crowdScenario, soakScenario},
 	)
 }
 
@@ -53,7 +54,7 @@ func choose(names []string, db string) ([]scenario, error) {
 		all = append(all, postgresScenarios...)
 	}
 	if slices.Contains(names, "all") {
-		return all, nil
+		return slices.DeleteFunc(all, func(s scenario) bool { return s.name == soakName }), nil
 	}
 	if len(names) == 0 {
 		names = defaultScenarios
@@ -81,14 +82,18 @@ func (b *bench) play(ctx context.Context, s scenario) ([][]result, error) {
 		rounds[i] = r
 	}
 	results := make([][]result, len(s.variants))
-	for n := range b.rounds {
+	count := b.rounds
+	if s.name == soakName {
+		count = 1
+	}
+	for n := range count {
 		for i, v := range s.variants {
 			got, err := rounds[i](ctx, b)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", v.name, err)
 			}
 			results[i] = append(results[i], got)
-			fmt.Fprintf(b.progress, "%s %d/%d, %s:%s\n", s.name, n+1, b.rounds, v.name, got.describe(s.columns))
+			fmt.Fprintf(b.progress, "%s %d/%d, %s:%s\n", s.name, n+1, count, v.name, got.describe(s.columns))
 		}
 	}
 	return results, nil

@@ -87,20 +87,24 @@ func timeLists(ctx context.Context, address string) (result, error) {
 
 // manage sends a request as the admin, to a path under the default tenant.
 func manage(ctx context.Context, address, method, path, body string) error {
-	url := "http://" + address + "/api/v1/tenants/default/" + path
+	_, err := askAsAdmin(ctx, method, "http://"+address+"/api/v1/tenants/default/"+path, body)
+	return err
+}
+
+func askAsAdmin(ctx context.Context, method, url, body string) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+adminToken)
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer resp.Body.Close()
 	answer, err := io.ReadAll(resp.Body)
 	if resp.StatusCode/100 != 2 {
-		return fmt.Errorf("%s: %s %s", url, resp.Status, answer)
+		return nil, fmt.Errorf("%s: %s %s", url, resp.Status, answer)
 	}
-	return err
+	return answer, err
 }
