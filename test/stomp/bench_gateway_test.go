@@ -28,10 +28,10 @@ func BenchmarkGatewayIntoRabbitMQ(b *testing.B) {
 		freshQueue(b, broker).sendTheirs(callers, gostomp.SendOpt.Receipt)(b, size)
 		reportRate(b)
 	})
-	for _, database := range storetest.Databases {
-		b.Run("gateway-"+database.Name, func(b *testing.B) {
-			p := gatewaytest.NewProcess(b).Configure(database.New(b), gatewaytest.OneEndpoint(broker.URL,
-				"destination: "+freshQueue(b, broker).queue, "login: "+broker.Login, "passcode_env: BROKER_PASSCODE", "retry: []"))
+	gateway := func(database storetest.Database, settings ...string) func(*testing.B) {
+		return func(b *testing.B) {
+			p := gatewaytest.NewProcess(b).Configure(database.New(b), gatewaytest.OneEndpoint(broker.URL, append(settings,
+				"destination: "+freshQueue(b, broker).queue, "login: "+broker.Login, "passcode_env: BROKER_PASSCODE", "retry: []")...))
 			p.Env = append(p.Env, "BROKER_PASSCODE="+broker.Passcode)
 			p.Start()
 			none := func(state string) bool {
@@ -42,7 +42,11 @@ func BenchmarkGatewayIntoRabbitMQ(b *testing.B) {
 			if reportRate(b); !none("dead") {
 				b.Fatal("a delivery failed")
 			}
-		})
+		}
+	}
+	for _, database := range storetest.Databases {
+		b.Run(database.Name, gateway(database))
+		b.Run(database.Name+"-concurrency256", gateway(database, "concurrency: 256"))
 	}
 }
 
