@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -39,6 +40,8 @@ type Options struct {
 	// Cluster is nil when no other process uses the database.
 	Cluster   Cluster
 	Observers []Observer
+	// Yield lets other goroutines run before each commit is planned. It is runtime.Gosched if nil.
+	Yield func()
 }
 
 // Cluster is the other nodes. Its methods are called under the dispatcher's lock and must not block.
@@ -105,6 +108,9 @@ type pendingAccept struct {
 func Start(ctx context.Context, o Options) (*Dispatcher, error) {
 	if o.Lease == 0 {
 		o.Lease = DefaultLease
+	}
+	if o.Yield == nil {
+		o.Yield = runtime.Gosched
 	}
 	d := &Dispatcher{
 		Options: o, wake: make(chan struct{}, 1), writerDone: make(chan struct{}),

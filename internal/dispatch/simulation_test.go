@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hooklab/hooklab/internal/dispatch"
+	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/internal/store"
 )
 
@@ -47,6 +48,7 @@ type simulation struct {
 type simulatedNode struct {
 	*node
 	thawAt, deadAt time.Time // guarded by referee.mu
+	lastBatch      model.ID
 }
 
 func simulate(t *testing.T, s *simulation) {
@@ -125,6 +127,7 @@ func (s *simulation) restart(frozenFor time.Duration) {
 	gates := s.watchGates()
 	fresh.node = s.start(func(n *node, o *dispatch.Options) {
 		o.Observers = []dispatch.Observer{gates}
+		o.Yield = func() { <-time.After(1) } // the clock moves only once every goroutine waits
 		n.commit = func(ctx context.Context, b *store.Batch) error { return s.commit(ctx, fresh, b) }
 		n.send = func(ctx context.Context, r request) dispatch.Reply {
 			defer gates.request(r.endpoint)()
@@ -139,13 +142,17 @@ func (s *simulation) restart(frozenFor time.Duration) {
 var errInjected = errors.New("injected")
 
 func (s *simulation) commit(ctx context.Context, n *simulatedNode, b *store.Batch) error {
-	r := s.random("commit", fmt.Sprint(time.Now().UnixNano()))
-	<-time.After(upTo(r, 5*time.Millisecond))
-	fault := r.IntN(100)
-	if s.calm {
-		fault = 99
-	} else if fault == 0 {
-		<-time.After(upTo(r, 15*time.Second))
+	// What is in each part of a refused batch depends on the order of goroutines, so the parts get no faults of their own.
+	fault := 99
+	if b.Lease != n.lastBatch {
+		n.lastBatch = b.Lease
+		r := s.random("commit", fmt.Sprint(time.Now().UnixNano()))
+		if <-time.After(upTo(r, 5*time.Millisecond)); !s.calm {
+			fault = r.IntN(100)
+		}
+		if fault == 0 {
+			<-time.After(upTo(r, 15*time.Second))
+		}
 	}
 
 	s.mu.Lock()
@@ -191,6 +198,7 @@ func (s *simulation) receive(ctx context.Context, req request) (reply dispatch.R
 	quickly := upTo(r, 20*time.Millisecond)
 	switch r.IntN(20) {
 	case 0:
+		defer func() { <-time.After(quickly) }() // requests that began together do not time out in a race
 		return answer(ctx, time.Hour, 200)
 	case 1, 2:
 		return answer(ctx, upTo(r, 14*time.Second), 200)

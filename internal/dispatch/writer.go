@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"time"
 
@@ -35,7 +34,11 @@ func (d *Dispatcher) write() {
 	defer close(d.writerDone)
 	for {
 		// Whoever is about to hand something in gets to do so first, which makes for fewer, larger commits.
-		runtime.Gosched()
+		d.Yield()
+		select {
+		case <-d.wake: // this plan answers it
+		default:
+		}
 		r, stopped := d.plan()
 		if r.Len() > 0 {
 			d.commit(r)
