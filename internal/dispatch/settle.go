@@ -35,6 +35,7 @@ func (d *Dispatcher) settle(r *round) {
 		}
 	}
 	for _, h := range r.Hurries {
+		deliverErr = cmp.Or(deliverErr, h.Err)
 		l := touch(h.Endpoint)
 		if l.dueBy(now); h.Err != nil {
 			d.hurry = append(d.hurry, l)
@@ -54,7 +55,7 @@ func (d *Dispatcher) settle(r *round) {
 		d.advance(l, now)
 	}
 
-	if len(r.Results)+len(r.Claims) > 0 {
+	if len(r.Results)+len(r.Hurries)+len(r.Claims) > 0 {
 		d.noteHealth(&d.deliverErr, deliverErr, "deliveries")
 	}
 	if len(r.Accepts) > 0 {
@@ -166,7 +167,7 @@ func (d *Dispatcher) probe() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.noteHealth(&d.storeErr, err, "events")
-	if err == nil && len(d.ended)+len(d.wanting) == 0 {
+	if err == nil && len(d.ended)+len(d.hurry)+len(d.wanting) == 0 {
 		d.noteHealth(&d.deliverErr, nil, "deliveries")
 	}
 }
