@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/intake"
@@ -37,7 +38,9 @@ func (a *API) Register(mux *http.ServeMux) {
 	mux.HandleFunc("GET /healthz", a.healthz)
 	mux.HandleFunc("GET /readyz", a.readyz)
 	mux.HandleFunc("GET /metrics", a.metrics)
-	mux.Handle(managementRoot, newManagement(a).mux)
+	// Describing every operation takes time and memory, which a gateway run from its config file may never need.
+	management := sync.OnceValue(func() *management { return newManagement(a) })
+	mux.HandleFunc(managementRoot, func(w http.ResponseWriter, r *http.Request) { management().mux.ServeHTTP(w, r) })
 	mux.HandleFunc("/", notFound)
 }
 
