@@ -199,6 +199,44 @@ func TestEndpointsThatHangCannotUseUpTheProcess(t *testing.T) {
 	})
 }
 
+func TestFastEndpointsThatSuddenlyHangDelayNoOther(t *testing.T) {
+	for name, c := range map[string]struct {
+		endpoints, backlog int
+		settings           string
+	}{
+		"with what they leased ahead": {14, 320, ""},
+		"with their open requests":    {60, 64, ""},
+		"with a great concurrency":    {4, 1000, "concurrency: 1000"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			endpoints := manyEndpoints(c.endpoints)
+			for name := range endpoints {
+				endpoints[name] = c.settings
+			}
+			inWorld(t, endpoints, func(w *world) {
+				var healthy atomic.Int64
+				n := w.startWith(func(ctx context.Context, r request) dispatch.Reply {
+					switch r.body {
+					case "hang":
+						return answer(ctx, time.Hour, 200)
+					case "healthy":
+						healthy.Add(1)
+					}
+					return dispatch.Reply{Status: 200}
+				})
+				w.publish(n, "all", 1, "fast")
+				w.publish(n, "all", c.backlog, "hang")
+				endpoints["good"] = ""
+				w.configure(endpoints)
+				w.must(n.Catalog.Apply(w.Context(), w.file))
+				if w.publish(n, "good", 10, "healthy"); healthy.Load() != 10 {
+					w.Errorf("the healthy endpoint got %d of 10 at once", healthy.Load())
+				}
+			})
+		})
+	}
+}
+
 func TestAnEndpointOutOfTheFileKeepsItsQueue(t *testing.T) {
 	inWorld(t, map[string]string{"a": "retry: [1s]"}, func(w *world) {
 		var status atomic.Int64

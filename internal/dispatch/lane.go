@@ -14,6 +14,9 @@ const (
 	// it, or past crowdedBytes, a lane whose endpoint does not answer gets only one.
 	maxHeld      = 4096
 	crowdedBytes = 32 << 20
+	// The last keptForIdle of a tenant's room go to lanes that hold nothing. The rest is cut into laneShares.
+	keptForIdle = 512
+	laneShares  = 8
 	// laneBytes bounds the bodies that one lane has leased.
 	laneBytes = 32 << 20
 	// largeBodyBytes bounds the large bodies in memory, once for endpoints that hang and once for the rest.
@@ -135,7 +138,14 @@ func (d *Dispatcher) room(l *lane, now time.Time) (n int, at time.Time) {
 	case l.answered && e.Rate == 0 && !l.gate.Tripped() && !l.gate.Shut(now):
 		n += min(maxAhead, e.Concurrency*int(lookAhead/max(l.took, time.Microsecond)))
 	}
-	return n - (l.held.count - l.gate.Open()), at
+	return min(n-(l.held.count-l.gate.Open()), d.shareLeft(l)), at
+}
+
+// shareLeft says how many more jobs a lane may lease, whatever its gate allows. Any endpoint may hang
+// with all that it holds, so past half of maxHeld each gets a share of what is free, and at least one.
+func (d *Dispatcher) shareLeft(l *lane) int {
+	share := max(1, (d.roomIn(l.tenant)-keptForIdle)/laneShares)
+	return max(maxHeld/2-d.held.count, share-l.held.count)
 }
 
 // advance does all that a lane can do now, and arranges to be called when it can do more.
