@@ -49,6 +49,8 @@ type Endpoint struct {
 	// URL may hold a credential. ShownURL is the one for logs and errors.
 	URL  string
 	Kind Kind
+	// SecretURL says that the URL is itself the secret.
+	SecretURL bool
 	// FromFile is an endpoint of the operator's, which the address guard leaves alone.
 	FromFile, Paused bool
 	// Gated says that a rate, a concurrency or a circuit was configured.
@@ -73,6 +75,9 @@ type Endpoint struct {
 
 // Signer signs with the current secret, and with each old one whose grace period has not ended.
 func (e *Endpoint) Signer(now time.Time) *signature.Signer { return e.signers.at(now).get() }
+
+// Secrets are those that Signer signs with.
+func (e *Endpoint) Secrets(now time.Time) []string { return e.signers.at(now).secrets }
 
 // ShownURL is the endpoint's scheme, host and port.
 func (e *Endpoint) ShownURL() string {
@@ -108,7 +113,7 @@ func (r *resource) setEndpoint(c checker, spec EndpointSpec, settings *Settings)
 func compileEndpoint(c checker, r *resource, spec EndpointSpec, settings *Settings) *Endpoint {
 	e, defaults := *settings.defaults, settings.spec.EndpointDefaults
 	e.ID, e.Tenant, e.Name, e.Consumer = r.id, r.tenant, r.name, r.Consumer
-	e.URL, e.FromFile, e.Paused = spec.URL, r.FromFile, r.Paused
+	e.URL, e.SecretURL, e.FromFile, e.Paused = spec.URL, r.SecretURL, r.FromFile, r.Paused
 
 	u := c.at("url").url(spec.URL, r.SecretURL, endpointSchemes...)
 	e.TLS, e.TLSKey = ownTLS(c, spec.TLSSpec, u, e.TLS, e.TLSKey)

@@ -67,3 +67,28 @@ func TestLogsAndViewsHoldNoSensitiveValue(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatAReceiverRepeatsOfItsCredentialsIsHidden(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db string) {
+		receiver := gatewaytest.NewReceiver(t, func(w http.ResponseWriter, r *http.Request) {
+			key := strings.TrimPrefix(r.Header.Get("X-Door"), "v1.")
+			_, password, _ := r.BasicAuth()
+			w.Header().Set("Location", "/login?as="+url.QueryEscape(key))
+			http.Error(w, fmt.Sprintln("Cannot POST", r.URL.Path, "with", key, strings.ReplaceAll(key, "/", `\/`), password), http.StatusNotFound)
+		})
+		g := gatewaytest.Start(t, db, `
+sources: [{name: app, type: application, token_env: APP_TOKEN}]
+endpoints:
+  - {name: door, url_env: HOOK, sign_as: token, auth: {header: X-Door, prefix: v1.}, secret_env: KEY}
+  - {name: basic, url_env: HOOK, sign_as: token, auth: {username: me}, secret_env: KEY}
+routes: [{name: door, from: app, to: door}, {name: basic, from: app, to: basic}]
+`, gatewaytest.Env(map[string]string{"HOOK": receiver.URL + "/services/hunter2", "KEY": "open/hunter2+now"}))
+		publish(t, g, `{}`)
+		for _, d := range g.AwaitDeliveries(model.Dead, 2) {
+			view := g.Manage(http.MethodGet, "deliveries/"+d.ID.String()+"/attempts", "").Body
+			if strings.Contains(view, "hunter2") || !strings.Contains(view, "Cannot POST") {
+				t.Errorf("the attempts are %s", view)
+			}
+		}
+	})
+}
