@@ -88,8 +88,7 @@ func reportMove(out io.Writer, move store.Move, from string) error {
 	fmt.Fprintln(out, "Do not serve the source again: it would send its open deliveries too. Serve the target with")
 	for _, v := range [][2]string{{secret.KeyVariable, server.EncryptionKeyFile}, {server.AdminTokenVariable, server.AdminTokenFile}} {
 		origin := "as before"
-		file := filepath.Join(filepath.Dir(from), v[1])
-		if _, err := os.Stat(file); err == nil {
+		if file := filepath.Join(filepath.Dir(from), v[1]); exists(file) {
 			origin += ", or if it was not set, from " + file
 		}
 		fmt.Fprintln(out, " ", v[0], origin)

@@ -88,19 +88,25 @@ func firstText(conn *sqlite3.Conn, query string) (string, error) {
 
 // setStrayLogAside saves a backup that was put in the place of a database from that one's log, which SQLite would apply to it.
 func setStrayLogAside(path string) error {
+	if _, stray, err := findLog(path); !stray {
+		return err
+	}
+	return os.Rename(path+"-wal", path+"-wal.replaced")
+}
+
+// findLog reports whether a log with something in it lies beside a database, and whether that is another's.
+func findLog(path string) (found, stray bool, err error) {
 	// The header's byte at this offset is 1 in a file that has no log, and 2 in one that has.
 	const versionAt = 18
 	if log, err := os.Stat(path + "-wal"); err != nil || log.Size() == 0 {
-		return nil
+		return false, false, nil
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return true, false, err
 	}
 	defer file.Close()
 	var header [versionAt + 1]byte
-	if _, err := io.ReadFull(file, header[:]); err != nil || header[versionAt] != 1 {
-		return nil
-	}
-	return os.Rename(path+"-wal", path+"-wal.replaced")
+	_, err = io.ReadFull(file, header[:])
+	return true, err == nil && header[versionAt] == 1, nil
 }

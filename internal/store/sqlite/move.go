@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -30,7 +29,9 @@ func Export(ctx context.Context, path string, read func(*sql.Tx) error) error {
 	defer lock.Close()
 	// After a crash the last commits are in the log. Otherwise immutable spares the folder an empty one.
 	mode := "&immutable=1"
-	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
+	if found, stray, err := findLog(path); err != nil {
+		return err
+	} else if found && !stray {
 		mode = "&mode=ro"
 	}
 	db, err := driver.Open(uri(path, "") + mode)
