@@ -84,15 +84,15 @@ func (s *Store) Deliveries(ctx context.Context, f DeliveryFilter, span Span) (Pa
 		f.narrow(&l.where, "d")
 	}
 	l.filter = func(c *conditions) {
-		// An expression keeps the planner from choosing these columns' indexes instead.
-		c.equal("d.tenant || ''", f.Tenant)
+		// coalesce keeps the planner from choosing these columns' indexes, or from walking their tables first.
+		c.equal("coalesce(d.tenant, '')", f.Tenant)
 		if f.Endpoint != 0 {
-			c.add("d.endpoint_id + 0 = ?", f.Endpoint)
+			c.add("coalesce(d.endpoint_id, 0) = ?", f.Endpoint)
 		}
-		c.equal("r.name || ''", f.FormerEndpoint)
-		c.equal("e.source || ''", f.Source)
-		c.equal("e.consumer || ''", f.Consumer)
-		c.equal("x.cause || ''", f.Cause)
+		c.equal("coalesce(r.name, '')", f.FormerEndpoint)
+		c.equal("coalesce(e.source, '')", f.Source)
+		c.equal("coalesce(e.consumer, '')", f.Consumer)
+		c.equal("coalesce(x.cause, '')", f.Cause)
 		c.equal(s.deliveryState(), string(f.State))
 		c.eventType(f.Type)
 	}

@@ -58,9 +58,9 @@ func (s *Store) Events(ctx context.Context, f EventFilter, span Span) (Page[mode
 
 func (c *conditions) eventType(pattern string) {
 	if parent, ok := strings.CutSuffix(pattern, ".*"); ok {
-		c.add("(e.type = ? OR substr(e.type, 1, ?) = ?)", parent, utf8.RuneCountInString(parent)+1, parent+".")
+		c.add("(coalesce(e.type, '') = ? OR substr(e.type, 1, ?) = ?)", parent, utf8.RuneCountInString(parent)+1, parent+".")
 	} else if pattern != "*" {
-		c.equal("e.type", pattern)
+		c.equal("coalesce(e.type, '')", pattern)
 	}
 }
 

@@ -40,7 +40,15 @@ type listing[T any] struct {
 	id     func(T) model.ID
 }
 
-func (l listing[T]) page(ctx context.Context, q querier, span Span) (Page[T], error) {
+func (l listing[T]) page(ctx context.Context, q querier, span Span) (page Page[T], err error) {
+	err = q.engine.Walk(ctx, func(tx *sql.Tx) error {
+		page, err = l.read(ctx, querier{q.engine, tx}, span)
+		return err
+	})
+	return page, err
+}
+
+func (l listing[T]) read(ctx context.Context, q querier, span Span) (Page[T], error) {
 	before := model.ID(math.MaxInt64)
 	if !span.Until.IsZero() {
 		before = model.FirstIDAt(span.Until)

@@ -25,6 +25,9 @@ type Engine interface {
 	Body(ctx context.Context, id model.ID) ([]byte, error)
 	// Reader runs queries outside a transaction.
 	Reader() *sql.DB
+	// Walk runs queries that follow one index in its order and look the rest up, and holds the planner to that.
+	// The transaction only reads, and is nil if the engine needs none.
+	Walk(ctx context.Context, fn func(*sql.Tx) error) error
 	// Write runs fn in a transaction that is on disk when it returns. It may roll back and run fn again.
 	Write(ctx context.Context, fn func(*sql.Tx) error) error
 	// Import runs fn once, in a transaction that has all Tables to itself and may take long.

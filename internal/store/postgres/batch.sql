@@ -8,8 +8,7 @@
 CREATE FUNCTION hooklab_begin(locks bigint[]) RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
     -- Each query below has one index that fits, whatever the statistics say.
-    PERFORM {safeguards}, set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true),
-        set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', 'off', true);
+    PERFORM {safeguards}, set_config('plan_cache_mode', 'force_generic_plan', true), {indexes only};
     IF cardinality(locks) > 0 THEN
         PERFORM {lock all}(locks) key;
     END IF;

@@ -53,6 +53,20 @@ func Open(ctx context.Context, url string) (*Engine, error) {
 // Reader implements store.Engine.
 func (e *Engine) Reader() *sql.DB { return e.readers }
 
+// Walk implements store.Engine. Left alone, the planner expects a filter to keep few rows, and sorts whole tables for one page.
+func (e *Engine) Walk(ctx context.Context, fn func(*sql.Tx) error) error {
+	tx, err := e.readers.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it has only read
+	if _, err := tx.ExecContext(ctx, `SELECT `+safeguards+`, `+indexesOnly+`,
+		set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('enable_material', 'off', true)`); err != nil {
+		return err
+	}
+	return fn(tx)
+}
+
 // Write implements store.Engine. After a deadlock it runs fn again.
 func (e *Engine) Write(ctx context.Context, fn func(*sql.Tx) error) error {
 	return retried(func() error {

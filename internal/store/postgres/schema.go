@@ -28,6 +28,10 @@ var (
 const safeguards = `set_config('idle_in_transaction_session_timeout', '5s', true),
 	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
 
+// indexesOnly has a transaction read tables through their indexes, in order. The costs that it gives other plans would turn JIT on.
+const indexesOnly = `set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+	set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`
+
 // lockAll takes the advisory locks in the array that follows it. Their first half spells "hook".
 const lockAll = `pg_advisory_xact_lock(1752133483, key::int) FROM unnest`
 
@@ -38,7 +42,7 @@ const installLock model.ID = 2
 var functions, functionPrefix = func() (string, string) {
 	epoch := model.ID(0).Time()
 	text := strings.NewReplacer(
-		"{safeguards}", safeguards, "{lock all}", lockAll, "{micros}", nowMicros,
+		"{safeguards}", safeguards, "{indexes only}", indexesOnly, "{lock all}", lockAll, "{micros}", nowMicros,
 		"{now}", `floor(date_part('epoch', clock_timestamp()) * 1000)::bigint`,
 		"{never}", strconv.FormatInt(store.Never, 10),
 		"{time of lease}", fmt.Sprintf("lease / %d + %d", model.FirstIDAt(epoch.Add(time.Millisecond)), epoch.UnixMilli()),

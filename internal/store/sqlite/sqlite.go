@@ -138,6 +138,9 @@ func uri(path, layer string, pragmas ...string) string {
 // Reader implements store.Engine.
 func (e *Engine) Reader() *sql.DB { return e.readers }
 
+// Walk implements store.Engine. Without statistics, SQLite plans a query as it is written.
+func (*Engine) Walk(_ context.Context, fn func(*sql.Tx) error) error { return fn(nil) }
+
 // Write implements store.Engine.
 func (e *Engine) Write(ctx context.Context, fn func(*sql.Tx) error) error {
 	e.mu.Lock()
