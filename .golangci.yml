@@ -21,26 +21,26 @@ linters:
           deny:
             - {pkg: github.com/hooklab/hooklab/internal/server, desc: it is in a higher layer}
         below-http:
-          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/monitor/**", "${base-path}/internal/manage/**", "${base-path}/internal/bridge/**", "${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/config/**", "!$test"]
+          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/monitor/**", "${base-path}/internal/manage/**", "${base-path}/internal/bridge/**", "${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/cluster/**", "${base-path}/internal/config/**", "!$test"]
           deny:
             - {pkg: github.com/hooklab/hooklab/internal/api, desc: it is in a higher layer}
             - {pkg: github.com/hooklab/hooklab/internal/console, desc: it is in a higher layer}
         below-manage:
-          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/monitor/**", "${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/config/**", "!$test"]
+          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/monitor/**", "${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/cluster/**", "${base-path}/internal/config/**", "!$test"]
           deny:
             - {pkg: github.com/hooklab/hooklab/internal/manage, desc: it is in a higher layer}
             - {pkg: github.com/hooklab/hooklab/internal/bridge, desc: it is in a higher layer}
         below-monitor:
-          files: ["${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/config/**", "!$test"]
+          files: ["${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/cluster/**", "${base-path}/internal/config/**", "!$test"]
           deny:
             - {pkg: github.com/hooklab/hooklab/internal/metrics, desc: it is in a higher layer}
             - {pkg: github.com/hooklab/hooklab/internal/monitor, desc: it is in a higher layer}
         below-intake:
-          files: ["${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/config/**", "!$test"]
+          files: ["${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/cluster/**", "${base-path}/internal/config/**", "!$test"]
           deny:
             - {pkg: github.com/hooklab/hooklab/internal/intake, desc: it is in a higher layer}
         below-dispatch:
-          files: ["${base-path}/internal/quota/**", "${base-path}/internal/config/**", "!$test"]
+          files: ["${base-path}/internal/quota/**", "${base-path}/internal/cluster/**", "${base-path}/internal/config/**", "!$test"]
           deny:
             - {pkg: github.com/hooklab/hooklab/internal/dispatch, desc: it is in a higher layer}
         catalog:
