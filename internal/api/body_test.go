@@ -138,7 +138,7 @@ func TestABodyMustKeepAPaceThatRisesWhenTheSpoolIsCrowded(t *testing.T) {
 			b.spool.used.Store(c.spooled)
 			r := httptest.NewRequest(http.MethodPost, "/", sender)
 			r.ContentLength = 5 << 20
-			if _, _, err := b.read(sender, r, r.ContentLength); problem.Code(err) != c.want {
+			if _, _, err := b.read(sender, r, "default", r.ContentLength); problem.Code(err) != c.want {
 				t.Errorf("%+v: got %v", c, err)
 			}
 		})
