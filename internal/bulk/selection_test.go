@@ -136,3 +136,22 @@ routes: [{name: all, from: app, to: out}]`)
 		equal(t, "delivered and cancelled", []int{len(s.Deliveries(model.Delivered)), len(s.Deliveries(model.Cancelled))}, []int{1, 9})
 	})
 }
+
+func TestCancellingLeavesADeadLetterThatWasRetriedAfterTheCount(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db string) {
+		s := start(t, db, oneEndpoint)
+		s.publish("order", `"retried"`)
+		dead := s.dead(1)[0]
+		s.Manage(post, "endpoints/out/pause", "").Expect(http.StatusOK)
+		s.publish("order", `"unwanted"`)
+		count := s.count(`{"action":"cancel"}`)
+		equal(t, "the count", count.Count, 1)
+		s.Await("the clock to move on", func() bool { return s.Store.Now().Sub(count.AsOf) > time.Millisecond })
+		s.Manage(post, "deliveries/"+dead.ID.String()+"/retry", "").Expect(http.StatusAccepted)
+
+		s.finish(s.begin(`{"action":"cancel","as_of":"`+count.AsOf.Format(time.RFC3339Nano)+`"}`), 1, 0)
+		s.answer(accept)
+		s.Manage(post, "endpoints/out/resume", "").Expect(http.StatusOK)
+		equal(t, "what arrives", s.received(1), []string{`"retried"`})
+	})
+}

@@ -22,6 +22,9 @@ const (
 	RejectedEvents Stock = "rejected events"
 )
 
+// rejoinable says that a row may come back with its old id, which so does not tell when it joined.
+func (s Stock) rejoinable() bool { return s == DeadLetters || s == OpenDeliveries }
+
 // Selection picks from one of a tenant's stocks. Empty fields select all.
 type Selection struct {
 	Stock                                 Stock
@@ -33,13 +36,13 @@ type Selection struct {
 	EndpointName string
 	Deleted      *bool
 	Since, Until time.Time
-	// AsOf leaves out what joined the stock later, such as a dead letter that was retried and died again.
+	// AsOf leaves out what joined the stock later, such as a dead letter that was retried, or has then died again.
 	AsOf time.Time
 }
 
 // AsOf is the present, by the clock that a stock's rows are stamped with.
 func (s *Store) AsOf(stock Stock) time.Time {
-	if stock == DeadLetters {
+	if stock.rejoinable() {
 		return time.UnixMilli(s.now()).UTC()
 	}
 	return s.NextID().Time().UTC()
@@ -58,7 +61,7 @@ func (f Selection) walk() walk {
 	if !f.Until.IsZero() {
 		w.to = model.FirstIDAt(f.Until) - 1
 	}
-	if f.Stock != DeadLetters {
+	if !f.Stock.rejoinable() {
 		w.to = min(w.to, model.FirstIDAt(f.AsOf.Add(time.Millisecond))-1)
 	}
 	switch f.Stock {
@@ -86,6 +89,7 @@ func (f Selection) filter(c *conditions) {
 		c.add("x.died_at <= ?", f.AsOf.UnixMilli())
 		c.equal("x.cause", f.Cause)
 	case OpenDeliveries:
+		c.add("q.queued_at <= ?", f.AsOf.UnixMilli())
 		if c.add("d.tenant || '' = ?", f.Tenant); f.Endpoint != 0 {
 			c.add("q.endpoint_id + 0 = ?", f.Endpoint)
 		}
