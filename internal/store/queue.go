@@ -117,8 +117,9 @@ func (s *Store) waitingRows() string {
 	return fmt.Sprintf(`queue WHERE (lease = 0 OR due <= %d) AND`, s.now())
 }
 
+// cancel looks in the queue again for a dead letter that another transaction was retrying meanwhile.
 func (s *Store) cancel(ctx context.Context, tx querier, ids []model.ID) (int64, error) {
-	return s.cancelFrom(ctx, tx, ids, openRows, deadRows)
+	return s.cancelFrom(ctx, tx, ids, openRows, deadRows, openRows)
 }
 
 func (s *Store) cancelFrom(ctx context.Context, tx querier, ids []model.ID, from ...string) (int64, error) {
