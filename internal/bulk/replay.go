@@ -94,6 +94,9 @@ func (r *Runner) commit(ctx context.Context, job *store.BulkJob, accepts []*stor
 		if err = cmp.Or(err, a.Err); !a.Gone {
 			done++
 		}
+		if a.Stored() {
+			r.Intake.TellStored(a)
+		}
 		for _, delivery := range a.Jobs {
 			woken[delivery.Endpoint] = true
 		}

@@ -77,3 +77,15 @@ routes: [{name: all, from: app, to: out, transform: [{copy: {from: old, to: id}}
 		equal(t, "discarded", len(gatewaytest.Decode[manage.List[manage.Event]](s.Manage(get, "events?state=discarded", "")).Items), 2)
 	})
 }
+
+func TestAReplaysDeliveriesAreCounted(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db string) {
+		s := start(t, db, oneEndpoint)
+		s.answer(accept)
+		s.publishMany(3)
+		s.finish(s.begin(`{"action":"replay"}`), 3, 0)
+		metrics := s.Metrics()
+		equal(t, "deliveries", metrics["hooklab_deliveries_planned_total"], 6)
+		equal(t, "events", metrics[`hooklab_events_total{result="accepted"}`], 3)
+	})
+}

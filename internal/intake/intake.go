@@ -114,9 +114,7 @@ func (in *Intake) commit(a *store.Accept) (Receipt, error) {
 	case a.Original != nil:
 		return repeat(a.Key, a.Original)
 	}
-	for _, o := range in.Observers {
-		o.Stored(a)
-	}
+	in.TellStored(a)
 	return Receipt{EventID: a.Event.ID, Rejected: a.Event.State == model.Rejected && !a.Replay, Deliveries: len(a.Jobs)}, nil
 }
 

@@ -31,6 +31,13 @@ type Refusal struct {
 	Unverified *signature.Request
 }
 
+// TellStored tells the observers of what is now on disk.
+func (in *Intake) TellStored(a *store.Accept) {
+	for _, o := range in.Observers {
+		o.Stored(a)
+	}
+}
+
 // Refuse tells the observers of a refusal, and gives its error back.
 func (in *Intake) Refuse(r Refusal, err error) error {
 	var ok bool
