@@ -233,3 +233,17 @@ func TestAnAlertStaysInItsTenantAndGoesToNoConsumer(t *testing.T) {
 		}
 	})
 }
+
+func TestTheMetricsShowWhatAnEndpointLeavesBehind(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db string) {
+		const source = "sources: [{name: app, type: application, token_env: APP_TOKEN}]"
+		g := gatewaytest.Start(t, db, source+`
+endpoints: [{name: dies, url: "`+gatewaytest.NewReceiver(t, http.NotFound).URL+`"}, {name: waits, url: "pull:"}]
+routes: [{name: dies, from: app, to: dies}, {name: waits, from: app, to: waits}]`)
+		publishMany(t, 1, g)
+		g.AwaitDeliveries(model.Dead, 1)
+		g.WriteConfig(source)
+		g.Restart()
+		g.AwaitMetrics(map[string]float64{"hooklab_dead_letters": 1, "hooklab_backlog_deliveries": 1})
+	})
+}

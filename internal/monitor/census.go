@@ -42,7 +42,8 @@ type Census struct {
 	At        time.Time // when the count began
 	Endpoints map[model.ID]Load
 	Tenants   map[string]Load
-	Total     Load
+	// Total includes what waits for endpoints that were deleted or have left the file, which nothing else would show.
+	Total Load
 
 	took time.Duration
 }
@@ -111,8 +112,9 @@ func (m *Monitor) count(ctx context.Context) (*Census, error) {
 		return nil, err
 	}
 	add := func(endpoint model.ID, load Load) {
+		c.Total = c.Total.plus(load)
 		if e := m.catalog.EndpointByID(endpoint); e != nil {
-			c.Endpoints[endpoint], c.Tenants[e.Tenant], c.Total = c.Endpoints[endpoint].plus(load), c.Tenants[e.Tenant].plus(load), c.Total.plus(load)
+			c.Endpoints[endpoint], c.Tenants[e.Tenant] = c.Endpoints[endpoint].plus(load), c.Tenants[e.Tenant].plus(load)
 		}
 	}
 	for endpoint, pile := range backlogs {
