@@ -113,7 +113,7 @@ func (c *Catalog) catchUp(ctx context.Context) error {
 	if len(records) > 0 {
 		b, err := c.compile(records)
 		if errors.Is(err, secret.ErrUnknownKey) {
-			return problem.New(http.StatusInternalServerError, "encryption_key_mismatch",
+			return problem.New(http.StatusInternalServerError, CodeKeyMismatch,
 				"the database's secrets are encrypted with another encryption key",
 				"Set "+secret.KeyVariable+", or restore the key file beside the database, to the key that it was made with. "+
 					"While rotating keys, set "+secret.OldKeyVariable+" as well.")

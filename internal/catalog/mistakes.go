@@ -17,6 +17,8 @@ const (
 	CodeNameTaken  = "name_taken"
 	CodeTokenTaken = "token_taken"
 	CodeFromFile   = "declared_in_file"
+	// CodeKeyMismatch says that the database needs another encryption key.
+	CodeKeyMismatch = "encryption_key_mismatch"
 )
 
 // Past this many, a document is not one that somebody is about to correct by hand.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/hooklab/hooklab/internal/store"
 	"github.com/hooklab/hooklab/internal/store/postgres"
 	"github.com/hooklab/hooklab/internal/store/sqlite"
+	"github.com/hooklab/hooklab/problem"
 )
 
 // AdminTokenVariable holds the operator's token.
@@ -66,7 +69,9 @@ func (s *Server) openDatabase(ctx context.Context) error {
 
 	var adminErr error
 	s.Admin, adminErr = loadAdmin(s.options.Getenv, s.beside(AdminTokenFile))
-	cipher, err := secret.LoadCipher(s.options.Getenv, s.beside(EncryptionKeyFile))
+	keyFile := s.beside(EncryptionKeyFile)
+	_, keyErr := os.Lstat(keyFile)
+	cipher, err := secret.LoadCipher(s.options.Getenv, keyFile)
 	if err := errors.Join(adminErr, err); err != nil {
 		return err
 	}
@@ -76,6 +81,9 @@ func (s *Server) openDatabase(ctx context.Context) error {
 		}
 	}
 	if s.Catalog, err = catalog.Open(ctx, s.Store, cipher, s.options.Guard...); err != nil {
+		if problem.Code(err) == catalog.CodeKeyMismatch && errors.Is(keyErr, fs.ErrNotExist) {
+			_ = os.Remove(keyFile) // one made just now opens nothing, and would later be backed up as the key
+		}
 		return err
 	}
 	s.settings.Store(s.Catalog)
