@@ -24,6 +24,11 @@ func Copy(ctx context.Context, path, to string) error {
 	} else if err != nil {
 		return err
 	}
+	if _, stray, err := findLog(path); err != nil {
+		return err
+	} else if stray {
+		return fmt.Errorf("%s is a restored backup, and %[1]s-wal is the log of the database that it replaced: move that away first", path)
+	}
 	// The copy counts for nothing until it is whole, so it needs no journal.
 	target := uri(to, "", "journal_mode(off)", "synchronous(off)")
 	if err := copySnapshot(ctx, path, target); err != nil {

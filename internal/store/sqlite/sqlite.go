@@ -60,6 +60,9 @@ func OpenOn(path, layer string, clock func() time.Time) (_ *Engine, err error) {
 		return nil, err
 	}
 	defer func() {
+		if errors.Is(err, sqlite3.CORRUPT) {
+			err = fmt.Errorf("%w: the file is damaged or cut short, so restore a backup", err)
+		}
 		if err != nil {
 			err = errors.Join(fmt.Errorf("opening %s: %w", path, err), e.Close())
 		}
