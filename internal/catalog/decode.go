@@ -72,6 +72,8 @@ func (d decoder) decode(c checker, from gjson.Result, into reflect.Value) {
 		for i, item := range items {
 			d.decode(c.item(i), item, into.Index(i))
 		}
+	case into.Type() == reflect.TypeFor[[]Status]() && from.Type != gjson.JSON:
+		d.decode(c, gjson.Parse("["+from.Raw+"]"), into) // retry_on: 4xx
 	case kind == reflect.String && from.Type == gjson.String:
 		into.SetString(strings.Clone(from.Str))
 	case kind == reflect.String && from.Type == gjson.Number && d.outside != nil:

@@ -41,6 +41,16 @@ func TestTheStatusDecidesWhetherToRetry(t *testing.T) {
 	})
 }
 
+func TestRetryOnMayBeOneClassWithoutAList(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db string) {
+		g, _ := startOne(t, db, gatewaytest.InTurn(gatewaytest.Status(http.StatusNotFound)), "retry: [0s]", "retry_on: 4xx")
+		publish(t, g, `{}`)
+		if d := g.AwaitDeliveries(model.Delivered, 1)[0]; d.Attempts != 2 {
+			t.Errorf("got %d attempts, want 2", d.Attempts)
+		}
+	})
+}
+
 func TestRestartsNeitherAddNorLoseAttempts(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db string) {
 		g, receiver := startOne(t, db, gatewaytest.Status(http.StatusInternalServerError), "retry: [50ms, 100ms, 150ms]")
