@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"github.com/hooklab/hooklab/internal/redact"
 	"github.com/hooklab/hooklab/pipeline"
 	"github.com/hooklab/hooklab/pipeline/route"
 	"github.com/hooklab/hooklab/pipeline/transform"
@@ -29,6 +30,12 @@ func (r *resource) setRoute(c checker, spec RouteSpec) {
 	c.at("from").name(spec.From)
 	c.at("to").name(spec.To)
 	compileRoute(c, spec)
+	for i, condition := range spec.When {
+		if condition.Exists == nil && redact.Withheld(condition.Header) {
+			c.at("when").item(i).at("header").rejectf(
+				"%s is named like a credential, so conditions do not see its value: use exists, another header or a path", quote(condition.Header))
+		}
+	}
 	r.spec = encode(spec)
 }
 

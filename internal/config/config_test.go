@@ -104,6 +104,8 @@ routes:
     when:
       - {path: a, equals: 0123} # want more than one way
       - {path: a} # want when.1
+      - {header: X-Api-Key, equals: a} # want named like a credential
+      - {header: Authorization, exists: true}
     transform:
       - set: {path: a} # want give a value
 contracts:

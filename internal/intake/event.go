@@ -16,12 +16,7 @@ import (
 // maxShownKey is how much of a duplicate key is kept for people to read.
 const maxShownKey = 255
 
-var (
-	masked = []string{redact.Mask}
-
-	// credentialWords mark the headers whose values are never stored.
-	credentialWords = []string{"auth", "cookie", "token", "secret", "password", "signature", "hmac", "apikey", "api-key", "api_key", "jwt"}
-)
+var masked = []string{redact.Mask}
 
 func (in *Intake) newEvent(s Submission) *model.Event {
 	e := &model.Event{
@@ -91,9 +86,7 @@ func maskCredentials(header http.Header, source *catalog.Source) {
 		config = source.SignatureConfig(now)
 	}
 	for name := range header {
-		lower := strings.ToLower(name)
-		if slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(lower, word) }) ||
-			strings.EqualFold(name, config.HMAC.Header) || strings.EqualFold(name, config.Token.Header) {
+		if redact.Withheld(name) || strings.EqualFold(name, config.HMAC.Header) || strings.EqualFold(name, config.Token.Header) {
 			header[name] = masked
 		}
 	}

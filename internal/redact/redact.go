@@ -54,6 +54,16 @@ var credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|token|secret
 // IsCredential reports whether a header's name says that its value is a secret.
 func IsCredential(header string) bool { return credentialHeader.MatchString(header) }
 
+var withheldWords = []string{"auth", "cookie", "token", "secret", "password", "signature", "hmac", "apikey", "api-key", "api_key", "jwt"}
+
+// Withheld reports whether an incoming header may prove who sent it, so that its value is neither stored nor routed on.
+func Withheld(header string) bool {
+	if header = strings.ToLower(header); !strings.Contains(header, "authori") {
+		header = strings.ReplaceAll(header, "author", " ")
+	}
+	return slices.ContainsFunc(withheldWords, func(word string) bool { return strings.Contains(header, word) })
+}
+
 // View is what may be shown of a body.
 type View struct {
 	Size int `json:"size" doc:"The body's size in bytes, as it came."`

@@ -53,3 +53,18 @@ routes:
 		replay(g, "evt_0000000000000").Expect(http.StatusNotFound)
 	})
 }
+
+func TestConditionsSeeEveryHeaderButTheValuesOfCredentials(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db string) {
+		g := gatewaytest.Start(t, db, `
+sources: [{name: app, type: application, token_env: APP_TOKEN}]
+endpoints: [{name: out, url: "pull:"}]
+routes: [{name: r, from: app, to: out, when: [{header: X-Author, equals: me}, {header: X-Auth, exists: true}]}]
+`)
+		if got := publish(t, g, `{}`, "X-Author", "me", "X-Auth", "hunter2"); got.Deliveries != 1 {
+			t.Errorf("got %d deliveries, want 1", got.Deliveries)
+		}
+		g.Manage(http.MethodPost, "routes", `{"name":"guess","from":"app","to":"out","when":[{"header":"Authorization","starts_with":"B"}]}`).
+			Refused(http.StatusUnprocessableEntity, "invalid_resource")
+	})
+}
