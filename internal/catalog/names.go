@@ -34,7 +34,7 @@ func CheckConsumer(consumer string) error {
 	if validConsumer(consumer) {
 		return nil
 	}
-	return problem.New(http.StatusBadRequest, "consumer_invalid", "a consumer is "+consumerRule,
+	return problem.New(http.StatusBadRequest, "invalid_consumer", "a consumer is "+consumerRule,
 		"Name one customer by your own id for it, such as cus_A1.")
 }
 

@@ -93,6 +93,14 @@ func classifyErrors(cmd *cobra.Command) {
 			return usagef("name a command")
 		}
 	}
+	if check := cmd.Args; check != nil && !cmd.HasSubCommands() {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w\nUsage: %s", err, cmd.UseLine())
+			}
+			return nil
+		}
+	}
 	for _, sub := range cmd.Commands() {
 		classifyErrors(sub)
 	}

@@ -86,5 +86,9 @@ func (s *Submission) requireJSON() error {
 	if err != nil {
 		return err
 	}
+	if text == nil && len(b.Raw) > 0 {
+		return problem.New(http.StatusUnprocessableEntity, "invalid_json", "the body is not the gzip that its Content-Encoding says it is",
+			"Compress the JSON with gzip, or leave the header out.")
+	}
 	return payload.Validate(text)
 }

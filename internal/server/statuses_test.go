@@ -22,7 +22,12 @@ func TestPublishAnswers(t *testing.T) {
 		g.As(gatewaytest.AppToken, http.MethodGet, path, "", key...).Refused(http.StatusMethodNotAllowed, "method_not_allowed")
 		g.As(gatewaytest.AppToken, http.MethodPost, path, body).Refused(http.StatusBadRequest, "idempotency_key_missing")
 		g.Publish("order.paid", body, "Idempotency-Key", strings.Repeat("k", 256)).Refused(http.StatusBadRequest, "idempotency_key_too_long")
-		g.Publish("order.paid", body, "Hooklab-Consumer", "").Refused(http.StatusBadRequest, "invalid_consumer")
+		for _, consumer := range []string{"", "*"} {
+			g.Publish("order.paid", body, "Hooklab-Consumer", consumer).Refused(http.StatusBadRequest, "invalid_consumer")
+		}
+		if got := g.Publish("order.paid", body, "Content-Encoding", "gzip").Expect(http.StatusUnprocessableEntity); !strings.Contains(got.Body, "gzip") {
+			t.Errorf("the refusal does not name its cause: %s", got.Body)
+		}
 		for _, eventType := range []string{"", "order%00paid", "order%0D%0Apaid"} {
 			g.Publish(eventType, body, key...).Refused(http.StatusBadRequest, "invalid_event_type")
 		}
