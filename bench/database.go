@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "github.com/ncruces/go-sqlite3/driver"
@@ -79,4 +80,32 @@ func (d database) columns(ctx context.Context, table string) ([]string, error) {
 	defer rows.Close()
 	names, err := rows.Columns()
 	return names, errors.Join(err, rows.Err())
+}
+
+// number runs a query for one number.
+func (d database) number(ctx context.Context, query string) (n int64, err error) {
+	db, err := d.open()
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+	err = db.QueryRowContext(ctx, query).Scan(&n)
+	return n, err
+}
+
+// await returns once a query gives 0.
+func (d database) await(ctx context.Context, query string) error {
+	for ; ; time.Sleep(100 * time.Millisecond) {
+		if n, err := d.number(ctx, query); n == 0 || err != nil {
+			return err
+		}
+	}
+}
+
+// size is in bytes, without the log.
+func (d database) size(ctx context.Context) (int64, error) {
+	if d.driver == "pgx" {
+		return d.number(ctx, `SELECT pg_database_size(current_database())`)
+	}
+	return d.number(ctx, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`)
 }

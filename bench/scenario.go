@@ -16,6 +16,7 @@ func scenarios() []scenario {
 		consumerScenarios,
 		floodScenarios,
 		storeScenarios,
+		upkeepScenarios,
 		commandScenarios,
 		[]scenario{crowdScenario, soakScenario},
 	)

@@ -47,12 +47,12 @@ routes:
 // filledStore holds -stored events divided by its divisor. Its rounds share one database, and add to it.
 type filledStore struct{ divisor int }
 
-func (f filledStore) prepare(ctx context.Context, b *bench) (round, func(), error) {
+// filledDatabase has so many events, for the config oneStuckEndpoint.
+func (b *bench) filledDatabase(ctx context.Context, total int) (database, error) {
 	db, err := b.newDatabase(ctx)
 	if err != nil {
-		return nil, nil, err
+		return db, err
 	}
-	total := b.stored / f.divisor
 	fmt.Fprintf(b.progress, "storing %d events\n", total)
 	single := *b
 	single.n = 1
@@ -62,6 +62,14 @@ func (f filledStore) prepare(ctx context.Context, b *bench) (round, func(), erro
 	}
 	if err != nil {
 		db.drop()
+	}
+	return db, err
+}
+
+func (f filledStore) prepare(ctx context.Context, b *bench) (round, func(), error) {
+	total := b.stored / f.divisor
+	db, err := b.filledDatabase(ctx, total)
+	if err != nil {
 		return nil, nil, err
 	}
 	return func(ctx context.Context, b *bench) (result, error) {
