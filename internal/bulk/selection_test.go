@@ -40,7 +40,7 @@ func TestAJobTakesOnlyWhatItSelects(t *testing.T) {
 		at := between.UTC().Format(time.RFC3339Nano)
 		for fields, want := range map[string]int64{
 			`"discard"`: 4, `"retry"`: 3, `"cancel"`: 0, `"replay"`: 3, `"discard","deleted":true`: 1, `"discard","endpoint":"later"`: 1,
-			`"retry","endpoint":"later"`: 0, `"discard","endpoint":"absent"`: 0, `"discard","endpoint":"out"`: 3,
+			`"retry","endpoint":"later"`: 0, `"discard","endpoint":"out"`: 3,
 			`"retry","type":"order.*"`: 2, `"replay","type":"refund"`: 1, `"discard","cause":"http_403"`: 2,
 			`"retry","source":"absent"`: 0, `"replay","consumer":"c1"`: 0,
 			`"retry","since":"` + at + `"`: 1, `"retry","until":"` + at + `"`: 2,
@@ -56,6 +56,7 @@ func TestAJobTakesOnlyWhatItSelects(t *testing.T) {
 		} {
 			s.Manage(post, "jobs", `{"action":`+fields+`}`).Expect(http.StatusUnprocessableEntity)
 		}
+		s.Manage(post, "jobs", `{"action":"retry","endpoint":"misspelt"}`).Expect(http.StatusNotFound)
 		s.Manage(post, "jobs", `{"action":"replay","endpoint":"later"}`).Expect(http.StatusNotFound)
 
 		s.finish(s.begin(`{"action":"discard","cause":"http_403"}`), 2, 0)

@@ -2,6 +2,7 @@ package manage
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"time"
 
@@ -60,7 +61,7 @@ func (b Bulk) check() error {
 	return err
 }
 
-func (s *Service) selection(c Caller, tenant string, b Bulk) (store.Selection, error) {
+func (s *Service) selection(ctx context.Context, c Caller, tenant string, b Bulk) (store.Selection, error) {
 	f := store.Selection{
 		Stock: b.stock(), Tenant: tenant, Source: b.Source, Consumer: b.Consumer, Type: b.Type, Cause: b.Cause,
 		Since: b.Since, Until: b.Until, AsOf: s.o.Store.AsOf(b.stock()),
@@ -88,7 +89,11 @@ func (s *Service) selection(c Caller, tenant string, b Bulk) (store.Selection, e
 	case err != nil && (c.Consumer != "" || b.Action == model.Replay):
 		return f, err
 	case err != nil || b.Deleted:
-		f.EndpointName = b.Endpoint // it was deleted, or has left the file
+		// It may have been deleted, or have left the file. A misspelt name must not pass for one with nothing to recover.
+		if had, err := s.o.Store.HadEndpoint(ctx, tenant, b.Endpoint); !had {
+			return f, cmp.Or(err, notFound("endpoint", "endpoints"))
+		}
+		f.EndpointName = b.Endpoint
 	default:
 		if f.Endpoint = endpoint.ID; b.Action == model.Replay && endpoint.Consumer != catalog.AnyConsumer {
 			f.Consumer = cmp.Or(f.Consumer, endpoint.Consumer)

@@ -59,7 +59,7 @@ func viewJob(j store.BulkJob) Job {
 // Count counts what a job would act on, and changes nothing.
 func (s *Service) Count(ctx context.Context, c Caller, tenant string, b Bulk) (Count, error) {
 	return run(s, c, tenant, Viewer.OrConsumer(), func() (Count, error) {
-		selection, err := s.selection(c, tenant, b)
+		selection, err := s.selection(ctx, c, tenant, b)
 		if err != nil {
 			return Count{}, err
 		}
@@ -71,7 +71,7 @@ func (s *Service) Count(ctx context.Context, c Caller, tenant string, b Bulk) (C
 // StartJob stores a job, which then runs in the background.
 func (s *Service) StartJob(ctx context.Context, c Caller, tenant string, b Bulk) (Job, error) {
 	return run(s, c, tenant, Developer.OrConsumer(), func() (Job, error) {
-		selection, err := s.selection(c, tenant, b)
+		selection, err := s.selection(ctx, c, tenant, b)
 		if err != nil {
 			return Job{}, err
 		}

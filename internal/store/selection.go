@@ -48,6 +48,11 @@ func (s *Store) AsOf(stock Stock) time.Time {
 	return s.NextID().Time().UTC()
 }
 
+// HadEndpoint reports whether a tenant ever had an endpoint of that name.
+func (s *Store) HadEndpoint(ctx context.Context, tenant, name string) (bool, error) {
+	return one[bool](ctx, s.read(), `SELECT EXISTS (SELECT 1 FROM records WHERE tenant = $1 AND kind = 'endpoint' AND name = $2)`, tenant, name)
+}
+
 // walk is a selection as a query that follows one index, a window at a time, so that no read takes long.
 type walk struct {
 	table, key, joins string
