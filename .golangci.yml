@@ -21,12 +21,12 @@ linters:
           deny:
             - {pkg: github.com/hooklab/hooklab/internal/server, desc: it is in a higher layer}
         below-http:
-          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/monitor/**", "${base-path}/internal/manage/**", "${base-path}/internal/bridge/**", "${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/cluster/**", "${base-path}/internal/config/**", "!$test"]
+          files: ["${base-path}/internal/bulk/**", "${base-path}/internal/retention/**", "${base-path}/internal/metrics/**", "${base-path}/internal/monitor/**", "${base-path}/internal/manage/**", "${base-path}/internal/bridge/**", "${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/cluster/**", "${base-path}/internal/config/**", "!$test"]
           deny:
             - {pkg: github.com/hooklab/hooklab/internal/api, desc: it is in a higher layer}
             - {pkg: github.com/hooklab/hooklab/internal/console, desc: it is in a higher layer}
         below-manage:
-          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/monitor/**", "${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/cluster/**", "${base-path}/internal/config/**", "!$test"]
+          files: ["${base-path}/internal/bulk/**", "${base-path}/internal/retention/**", "${base-path}/internal/metrics/**", "${base-path}/internal/monitor/**", "${base-path}/internal/intake/**", "${base-path}/internal/dispatch/**", "${base-path}/internal/quota/**", "${base-path}/internal/cluster/**", "${base-path}/internal/config/**", "!$test"]
           deny:
             - {pkg: github.com/hooklab/hooklab/internal/manage, desc: it is in a higher layer}
             - {pkg: github.com/hooklab/hooklab/internal/bridge, desc: it is in a higher layer}
