@@ -13,7 +13,7 @@ import (
 const (
 	maxBatch = 500
 	// headway is how long a batch should take to leave the queue, and so how long a live event may wait behind it.
-	headway = 50 * time.Millisecond
+	headway = 15 * time.Millisecond
 	// maxLookPause bounds how late a job notices that a paused or failing endpoint is back.
 	maxLookPause = time.Second
 )

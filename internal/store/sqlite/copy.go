@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,8 @@ import (
 	"github.com/ncruces/go-sqlite3"
 )
 
-// copyPages is how much is copied between looks at the context.
-const copyPages = 4096
+// copyPages is how much is copied between syncs. One sync of it all would hold up the gateway's commits on the same disk.
+const copyPages = 2048
 
 // Copy fills an empty file with the database at path as it is at one moment, and checks the copy.
 // A gateway may be running on it, and is never locked out. The caller syncs the file.
@@ -31,7 +32,12 @@ func Copy(ctx context.Context, path, to string) error {
 	}
 	// The copy counts for nothing until it is whole, so it needs no journal.
 	target := uri(to, "", "journal_mode(off)", "synchronous(off)")
-	if err := copySnapshot(ctx, path, target); err != nil {
+	file, err := os.OpenFile(to, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := copySnapshot(path, target, func() error { return cmp.Or(ctx.Err(), file.Sync()) }); err != nil {
 		return err
 	}
 	conn, err := sqlite3.OpenContext(ctx, target)
@@ -49,7 +55,7 @@ func Copy(ctx context.Context, path, to string) error {
 }
 
 // copySnapshot does no more than it must: until it returns, the gateway's log cannot start afresh.
-func copySnapshot(ctx context.Context, path, target string) error {
+func copySnapshot(path, target string, between func() error) error {
 	conn, err := sqlite3.OpenFlags(uri(path, "", "busy_timeout(10000)", "query_only(on)"), sqlite3.OPEN_READWRITE|sqlite3.OPEN_URI)
 	if err != nil {
 		return err
@@ -69,14 +75,11 @@ func copySnapshot(ctx context.Context, path, target string) error {
 		return err
 	}
 	for done := false; !done && err == nil; {
-		if err = ctx.Err(); err == nil {
+		if err = between(); err == nil {
 			done, err = backup.Step(copyPages)
 		}
 	}
-	if closeErr := backup.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	return cmp.Or(err, backup.Close())
 }
 
 func firstText(conn *sqlite3.Conn, query string) (string, error) {
