@@ -195,6 +195,9 @@ func TestThreeProcessesLoseNothingToACrashAKillAndAFreeze(t *testing.T) {
 	if frozen.Signal(syscall.SIGTERM); frozen.Wait() != 0 {
 		t.Error("the woken node did not drain")
 	}
+	if strings.Contains(frozen.Logged(), "SQLSTATE 23") {
+		t.Error("a stale result got past the fence, and only a constraint stopped it")
+	}
 	for _, answer := range takenOver {
 		answer <- http.StatusOK
 	}
