@@ -129,6 +129,26 @@ func TestSlowClientsMakeWayForOthers(t *testing.T) {
 	}
 }
 
+func TestUnreadAnswersCountAgainstTheRoom(t *testing.T) {
+	run(t, Limits{Waiting: 4 << 20, Served: 1 << 20, Each: 16 << 10}, func(t *testing.T, f *fixture) {
+		var last net.Conn
+		for range 20 {
+			last = f.open(request("/large"))
+		}
+		if n := len(f.all()); n != 3 {
+			t.Errorf("%d answers of 1 MiB are held in a room of 4 MiB, want 3", n)
+		}
+		resp, err := http.ReadResponse(bufio.NewReader(last), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer resp.Body.Close()
+		if n, err := io.Copy(io.Discard, resp.Body); n != 1<<20 || err != nil {
+			t.Errorf("the newest answer has %d bytes, and the error %v", n, err)
+		}
+	})
+}
+
 func TestTooManyOpenRequestsAreRefusedAtOnce(t *testing.T) {
 	run(t, small, func(t *testing.T, f *fixture) {
 		open := []net.Conn{f.open(request("/wait")), f.open(request("/wait")), f.open(request("/wait"))}

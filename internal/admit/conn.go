@@ -33,7 +33,8 @@ const (
 type conn struct {
 	net.Conn
 	listener *Listener
-	body     body // of the current request
+	body     body   // of the current request
+	answer   answer // to the current request
 
 	mu          sync.Mutex
 	phase       phase

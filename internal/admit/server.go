@@ -79,6 +79,7 @@ func (l *Listener) serve(next http.Handler, w http.ResponseWriter, r *http.Reque
 		if c.body.ReadCloser != nil {
 			r.Body, c.body = c.body.ReadCloser, body{} // net/http looks at its type
 		}
+		c.answer = answer{}
 		if c.is(inBody) {
 			c.enter(refused, 0)
 		} else {
@@ -95,7 +96,8 @@ func (l *Listener) serve(next http.Handler, w http.ResponseWriter, r *http.Reque
 		p.RetryAfter = time.Second
 		refuse(w, p)
 	default:
-		next.ServeHTTP(w, r)
+		c.answer = answer{w, c}
+		next.ServeHTTP(&c.answer, r)
 	}
 }
 
