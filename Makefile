@@ -4,8 +4,12 @@
 PURE := ./payload/... ./pipeline/... ./problem/... ./signature/... ./stomp/frame ./stomp/session \
 	$(addprefix ./internal/,cloudevent contract doctor gate redact report retry)
 
+# With one setting, all builds share their work.
+export CGO_ENABLED = 0
+
 TESTFLAGS ?=
 ifdef RACE
+test: CGO_ENABLED = 1
 # SQLite is C translated to Go, each connection with memory of its own. Watching it would only cost time.
 TESTFLAGS += -race -gcflags=github.com/ncruces/go-sqlite3-wasm/...=-race=false
 endif
@@ -56,10 +60,11 @@ api:
 api-check:
 	@$(call tool,listapi) | diff -u tools/listapi/api.txt - || { echo "The public API changed. If you mean it, run: make api"; exit 1; }
 
+# Nothing runs what is built for the others, so it need not be optimised.
 cross:
 	go build ./...
-	GOOS=darwin GOARCH=arm64 go build ./...
-	GOOS=windows GOARCH=amd64 go build ./...
+	GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l -dwarf=false' ./...
+	GOOS=windows GOARCH=amd64 go build -gcflags='all=-N -l -dwarf=false' ./...
 
 dist:
 	scripts/dist

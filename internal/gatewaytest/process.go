@@ -26,8 +26,9 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", fmt.Errorf("finding the module: %w", err)
 	}
 	program := filepath.Join(filepath.Dir(self), "hooklab.exe") // Windows needs the suffix, and the others do not mind
-	out, err := exec.Command("go", "build", "-C", string(bytes.TrimSpace(root)), "-buildvcs=false", "-ldflags=-w", "-o", program, "./cmd/hooklab").CombinedOutput()
-	if err != nil {
+	cmd := exec.Command("go", "build", "-C", string(bytes.TrimSpace(root)), "-buildvcs=false", "-ldflags=-w", "-o", program, "./cmd/hooklab")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is shipped
+	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building hooklab: %w\n%s", err, out)
 	}
 	return program, nil
