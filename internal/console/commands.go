@@ -29,11 +29,11 @@ func (r *request) sendCommand(s source) string {
 		return fmt.Sprintf("curl %s \\\n  --oauth2-bearer %s \\\n  -H \"Idempotency-Key: $(date +%%s)\" -H 'Content-Type: application/json' \\\n  -d '{\"order\": 1001}'",
 			quoted(r.Site.URL+"/api/v1/publish/order.paid"), token)
 	}
-	command := fmt.Sprintf("hooklab send --provider %s --secret-env SECRET \\\n  --type ping --url %s -", s.Type, quoted(s.Address))
+	command := fmt.Sprintf("hooklab send --provider %s --secret-env SECRET --type ping \\\n  --url %s -", s.Type, quoted(s.Address))
 	if secret, revealed := r.known(sources.secret, "SECRET"); revealed {
 		command = "SECRET=" + secret + " \\\n  " + command
 	}
-	return `echo '{"type": "ping"}' | ` + command
+	return `echo '{"type": "ping"}' |` + "\n  " + command
 }
 
 // listenCommand forwards a pull endpoint's deliveries. It is "" for any other endpoint.

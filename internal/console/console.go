@@ -17,8 +17,8 @@ import (
 	"github.com/hooklab/hooklab/problem"
 )
 
-// maxForm is room for the largest schema or sample that anyone would paste, once it is percent-encoded.
-const maxForm = 4 << 20
+// A member of a tenant may paste a schema or a sample. Strangers and consumers have less to say.
+const maxForm, maxOutsidersForm = 4 << 20, 64 << 10
 
 // handler answers a request or gives an error. An action may also do neither, to have its page shown.
 type handler func(*request) error
@@ -42,7 +42,7 @@ func consolePages() []page {
 		{"deliveries", showDeliveries, actions{"retry": retry}},
 		{"deliveries/{id}", showDelivery, actions{"retry": retry, "cancel": cancel}},
 		{"deliveries/{id}/body.json", downloadDelivery, nil},
-		{"dead-letters", showDeadLetters, nil},
+		{"dead-letters", showDeadLetters, actions{"retry": retry}},
 		{"bulk", showBulk, actions{"start": startJob}},
 		{"jobs/{id}", showJob, actions{"stop": stopJob}},
 		{"sources", showSources, nil},
@@ -73,11 +73,12 @@ func consolePages() []page {
 type server struct {
 	service *manage.Service
 	log     *slog.Logger
+	counts  *counts
 }
 
 // Register adds the console, the portal and their assets to a mux.
 func Register(mux *http.ServeMux, service *manage.Service, log *slog.Logger) {
-	s := server{service, log}
+	s := server{service, log, &counts{byKey: map[countKey]*countEntry{}}}
 	add := func(pattern string, admit func(*request) error, p page) {
 		mux.Handle("GET "+pattern, s.serve(admit, p))
 		if p.actions != nil {
@@ -100,7 +101,7 @@ func Register(mux *http.ServeMux, service *manage.Service, log *slog.Logger) {
 
 func (s server) serve(admit func(*request) error, p page) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
-		r := &request{Request: raw, w: w, service: s.service, log: s.log, ctx: raw.Context(), query: raw.URL.Query(), Site: s.service.Site(raw)}
+		r := &request{Request: raw, server: s, w: w, ctx: raw.Context(), query: raw.URL.Query(), Site: s.service.Site(raw)}
 		r.Self = r.Site.Path + raw.URL.EscapedPath()
 		err := admit(r)
 		if err == nil && !r.answered && r.Method == http.MethodPost {
@@ -118,14 +119,21 @@ func (s server) serve(admit func(*request) error, p page) http.Handler {
 }
 
 func (r *request) act(choices actions) error {
-	r.Body = http.MaxBytesReader(r.w, r.Body, maxForm)
+	limit := int64(maxForm)
+	if r.Base == "" || r.Portal != nil {
+		limit = maxOutsidersForm
+	}
+	r.Body = http.MaxBytesReader(r.w, r.Body, limit)
 	if r.ParseForm() != nil {
-		return problem.New(http.StatusRequestEntityTooLarge, "form_unreadable", "the form is over 4 MiB, or was damaged on the way",
-			"Send less, or use the API.")
+		return problem.New(http.StatusRequestEntityTooLarge, "form_unreadable", "the form is over "+size(limit)+", or was damaged on the way",
+			"Send less, or try again.")
 	}
 	action := choices[r.PostForm.Get("do")]
 	if action == nil {
 		return problem.New(http.StatusBadRequest, "unknown_action", "this page has no such action", "Reload the page and try again.")
+	}
+	if r.Base != "" {
+		r.counts.forget(func(key countKey) bool { return key.tenant == r.Tenant && key.actor == r.Caller.Actor })
 	}
 	return action(r)
 }

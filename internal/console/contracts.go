@@ -56,7 +56,7 @@ func showNewContract(r *request) error {
 	}
 	var last []byte
 	if versions, err := r.contractVersions(r.Param("source")); err == nil {
-		last = encode(versions.Items[0].ContractSpec)
+		last = encode(versions.Items[0])
 	}
 	f := contractForm(slices.DeleteFunc(choices, func(name string) bool { return name == catalog.AlertSource }))
 	return r.show("form", "New contract version", formPage{f.fill(r, last), "contract", r.Base + "/contracts", false})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/manage"
+	"github.com/hooklab/hooklab/internal/monitor"
 )
 
 var endpoints = resource[catalog.EndpointSpec, catalog.EndpointView]{
@@ -54,8 +55,14 @@ type endpoint struct {
 
 // Status is the one word that matters most.
 func (e endpoint) Status() string {
-	if e.Health.Circuit == "open" && !e.Paused {
+	switch alerts := e.Health.Alerts; {
+	case e.Paused:
+	case e.Health.Circuit == "open":
 		return "circuit_open"
+	case e.Link != nil && e.Link.State.Troubled():
+		return string(e.Link.State)
+	case len(alerts) == 1 && alerts[0].Kind == monitor.DeadLetters:
+		return alerts[0].Kind // it may well be delivering again
 	}
 	return e.Health.Status
 }

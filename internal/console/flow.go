@@ -46,7 +46,7 @@ func (r *request) routesToDraw(alerts []monitor.Notice) (chosen []catalog.RouteV
 			}
 		}
 	}
-	return chosen[:min(len(chosen), flowRoutes)], partial, nil
+	return upTo(flowRoutes, chosen), partial, nil
 }
 
 func (r *request) flow(alerts []monitor.Notice) (f flow, err error) {

@@ -38,6 +38,8 @@ type field struct {
 	Required             bool
 	// Fixed cannot be changed once the resource exists.
 	Fixed bool
+	// Linked may be filled in by the link to a blank form.
+	Linked bool
 
 	Value, Mistake string
 	ReadOnly       bool
@@ -72,8 +74,12 @@ func (f form) fill(r *request, spec []byte) form {
 	rest := object{}
 	_ = json.Unmarshal(spec, &rest) // a new resource has none
 	for _, field := range f.fields() {
-		field.Value, field.ReadOnly = cmp.Or(field.text(rest), r.Param(field.Name)), field.Fixed && spec != nil
-		if delete(rest, field.Name); r.Problem != nil && r.PostForm.Has(field.Name) || field.Kind == flagField && r.Problem != nil {
+		field.Value, field.ReadOnly = field.text(rest), field.Fixed && spec != nil
+		delete(rest, field.Name)
+		if spec == nil && field.Linked {
+			field.Value = r.Param(field.Name)
+		}
+		if r.Problem != nil && (r.PostForm.Has(field.Name) || field.Kind == flagField) {
 			field.Value = r.Sent(field.Name)
 		}
 		if field.Kind == secretField {
@@ -191,8 +197,24 @@ type setting struct{ Name, Value string }
 func settings(spec any, except ...string) (lines []setting) {
 	for name, value := range gjson.ParseBytes(encode(spec)).ForEach {
 		if !slices.Contains(except, name.Str) {
-			lines = append(lines, setting{name.Str, value.String()})
+			lines = append(lines, setting{name.Str, plainly(value)})
 		}
 	}
 	return lines
+}
+
+// plainly writes a list or an object without the quotes and outer brackets of JSON.
+func plainly(value gjson.Result) string {
+	if value.Type != gjson.JSON {
+		return value.String()
+	}
+	var parts []string
+	for key, item := range value.ForEach {
+		if value.IsObject() {
+			parts = append(parts, key.Str+": "+item.String())
+		} else {
+			parts = append(parts, item.String())
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none")
 }

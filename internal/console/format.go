@@ -130,7 +130,7 @@ func words(name any) string {
 
 var tones = map[string]string{
 	"delivered": "good", "healthy": "good", "active": "good", "connected": "good", "finished": "good",
-	"pending": "warn", "paused": "warn", "interrupted": "warn", "waiting": "warn",
+	"pending": "warn", "paused": "warn", "interrupted": "warn", "waiting": "warn", "dead_letters": "warn",
 	"in_flight": "info", "running": "info", "connecting": "info",
 	"dead": "bad", "failed": "bad", "failing": "bad", "rejected": "bad", "refusing": "bad", "circuit_open": "bad", "down": "bad", "stopped": "bad",
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"github.com/hooklab/hooklab/internal/manage"
@@ -12,23 +13,35 @@ import (
 // groupsShown is the largest groups, of up to a thousand.
 const groupsShown = 100
 
+// troubles is what waits for a decision, summed up.
+type troubles struct {
+	Groups   []manage.DeadLetterGroup
+	Rejected []manage.RejectedGroup
+	Partial  bool
+}
+
 func showDeadLetters(r *request) error {
-	dead, deadErr := r.service.DeadLetters(r.ctx, r.Caller, r.Tenant, manage.DeadLetterQuery{Endpoint: r.Param("endpoint")})
-	rejected, rejectedErr := r.service.RejectedEvents(r.ctx, r.Caller, r.Tenant)
+	endpoint := r.Param("endpoint")
+	found, at, countErr := patiently(r, func(ctx context.Context) (troubles, error) {
+		dead, deadErr := r.service.DeadLetters(ctx, r.Caller, r.Tenant, manage.DeadLetterQuery{Endpoint: endpoint})
+		rejected, rejectedErr := r.service.RejectedEvents(ctx, r.Caller, r.Tenant)
+		return troubles{upTo(groupsShown, dead.Items), upTo(groupsShown, rejected.Items), len(dead.Items) > groupsShown}, cmp.Or(deadErr, rejectedErr)
+	})
+	newest, newestErr := r.service.Deliveries(r.ctx, r.Caller, r.Tenant, manage.DeliveryQuery{Paging: recent, State: model.Dead, Endpoint: endpoint})
 	jobs, jobsErr := r.service.Jobs(r.ctx, r.Caller, r.Tenant, manage.JobQuery{Paging: recent})
-	if err := cmp.Or(deadErr, rejectedErr, jobsErr); err != nil {
+	if err := cmp.Or(countErr, newestErr, jobsErr); err != nil {
 		return err
 	}
 	return r.show("dead_letters", "Dead letters", struct {
-		Groups   []manage.DeadLetterGroup
-		Rejected []manage.RejectedGroup
-		Jobs     []manage.Job
-		Partial  bool
-	}{
-		dead.Items[:min(len(dead.Items), groupsShown)], rejected.Items[:min(len(rejected.Items), groupsShown)],
-		jobs.Items, len(dead.Items) > groupsShown,
-	})
+		troubles
+		CountedAt time.Time
+		Stale     bool
+		Newest    []manage.Delivery
+		Jobs      []manage.Job
+	}{found, at, time.Since(at) > time.Second, newest.Items, jobs.Items})
 }
+
+func upTo[T any](n int, items []T) []T { return items[:min(n, len(items))] }
 
 // bulk is what the URL selects. The form that starts it adds the moment of the count, and a period ends there.
 func (r *request) bulk(asOf time.Time) manage.Bulk {
@@ -48,14 +61,23 @@ func verb(action model.Action) string { return verbs[action] }
 
 func showBulk(r *request) error {
 	b := r.bulk(time.Time{})
-	counted, err := r.service.Count(r.ctx, r.Caller, r.Tenant, b)
+	if r.Portal != nil && b.Endpoint != "" {
+		if _, err := r.subscriptions().Get(b.Endpoint); err != nil {
+			return err
+		}
+	}
+	counted, at, err := patiently(r, func(ctx context.Context) (manage.Count, error) { return r.service.Count(ctx, r.Caller, r.Tenant, b) })
+	if !at.IsZero() {
+		r.counts.forget(func(key countKey) bool { return key == r.countKey() }) // a decision rests on a count of its own
+	}
 	if err != nil {
 		return err
 	}
-	return r.show("bulk", verb(b.Action)+" "+counted.Of, struct {
+	return r.show("bulk", verb(b.Action)+" in bulk", struct {
 		manage.Bulk
-		Counted manage.Count
-	}{b, counted})
+		Counted  manage.Count
+		Counting bool
+	}{b, counted, at.IsZero()})
 }
 
 func startJob(r *request) error {

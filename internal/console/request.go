@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -31,10 +30,9 @@ type request struct {
 	// Revealed are credentials to show this once.
 	Revealed []credential
 
+	server
 	w        http.ResponseWriter
 	ctx      context.Context
-	service  *manage.Service
-	log      *slog.Logger
 	query    url.Values
 	answered bool
 }

@@ -21,8 +21,8 @@ func routeForm(r *request) (form, error) {
 	return form{
 		{Fields: []field{
 			{Name: "name", Label: "Name", Required: true, Fixed: true, Example: "paid-invoices"},
-			{Name: "from", Label: "From source", Required: true, Suggestions: from},
-			{Name: "to", Label: "To endpoint", Required: true, Suggestions: to},
+			{Name: "from", Label: "From source", Required: true, Linked: true, Suggestions: from},
+			{Name: "to", Label: "To endpoint", Required: true, Linked: true, Suggestions: to},
 			{Name: "types", Label: "Event types", Kind: listField, Example: "invoice.paid, customer.*", Help: "Blank takes every type."},
 		}},
 		{"Conditions", []field{{
@@ -65,8 +65,8 @@ func (r *request) showTrial(trial *catalog.Trial) error {
 		return err
 	}
 	f := form{{Fields: []field{
-		{Name: "source", Label: "Source", Choices: choices},
-		{Name: "type", Label: "Event type", Example: "invoice.paid", Help: "Needed only where the source would not find it in the headers or body."},
+		{Name: "source", Label: "Source", Choices: choices, Linked: true},
+		{Name: "type", Label: "Event type", Linked: true, Example: "invoice.paid", Help: "Needed only where the source would not find it in the headers or body."},
 		{Name: "body", Label: "Body", Kind: jsonField, Example: `{"data": {"currency": "eur"}}`},
 	}}, {"Headers and consumer", []field{
 		{Name: "headers", Label: "Headers, one a line", Kind: jsonField, Example: "X-GitHub-Event: push"},

@@ -80,6 +80,8 @@ func (r *request) describeSource(v catalog.SourceView, alerts []monitor.Notice) 
 	}
 	if v.Paused {
 		s.Status = "paused"
+	} else if v.Link != nil && v.Link.State != model.LinkConnected {
+		s.Status = string(v.Link.State)
 	} else if slices.ContainsFunc(alerts, func(n monitor.Notice) bool { return n.Source == v.Name }) {
 		s.Status = "refusing"
 	}
@@ -125,7 +127,7 @@ func showSource(r *request) error {
 		Refusals []manage.RefusalRecord
 		Routes   manage.List[catalog.RouteView]
 		Events   []manage.EventOutcome
-	}{s, r.sendCommand(s), refusals.Items[:min(len(refusals.Items), recent.Limit)], leaving, events.Items})
+	}{s, r.sendCommand(s), upTo(recent.Limit, refusals.Items), leaving, events.Items})
 }
 
 // recent is the start of a list, on a page about something else.

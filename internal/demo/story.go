@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -65,7 +66,10 @@ func (s *story) tell() {
 	ticker := time.NewTicker(s.options.Beat)
 	defer ticker.Stop()
 	for beat := 0; ; beat++ {
-		s.report(s.everyday())
+		// Traffic comes in waves, of about seven minutes at the usual beat.
+		for range int(1.6 + .9*math.Sin(float64(beat)/130) + rand.Float64()) {
+			s.report(s.everyday())
+		}
 		for _, scene := range scenes {
 			if scene.beat == beat%storyBeats && s.report(scene.play(s)) {
 				fmt.Fprintf(s.out, "%s  %s\n          %s/console/default/%s\n", time.Now().Format(time.TimeOnly), scene.line, s.LocalURL(), scene.look)

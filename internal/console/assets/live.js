@@ -111,7 +111,7 @@
       const reached = await refresh().then(() => true, () => false);
       toggle?.toggleAttribute('data-offline', !reached);
       if (toggle && live) toggle.textContent = reached ? 'Live' : 'Offline';
-      wait = Math.min(Math.max(2000, 50 * (performance.now() - began)), 15000);
+      wait = Math.min(Math.max(2000, 20 * (performance.now() - began)), 15000);
     }
   }
 
