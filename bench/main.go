@@ -54,7 +54,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	flags.StringVar(&b.db, "db", "sqlite", "sqlite, or the `URL` of a PostgreSQL server on which databases may be made and dropped")
 	flags.IntVar(&b.rounds, "rounds", 5, "rounds of each case")
 	flags.IntVar(&b.n, "n", standardEvents, "events in a round of inbound or publish; other loads scale with it")
-	flags.IntVar(&b.stored, "stored", 5_000_000, "events in the full store of the scenario stored")
+	flags.IntVar(&b.stored, "stored", 5_000_000, "events in the full store of the scenario stored; the console's scenarios have a fifth")
 	flags.DurationVar(&b.soak, "for", 20*time.Minute, "how long the scenario soak runs")
 	flags.Usage = func() { usage(flags) }
 	_ = flags.Parse(args) // it exits on an error

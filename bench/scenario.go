@@ -17,6 +17,7 @@ func scenarios() []scenario {
 		floodScenarios,
 		storeScenarios,
 		upkeepScenarios,
+		consoleScenarios(),
 		commandScenarios,
 		[]scenario{crowdScenario, soakScenario},
 	)

@@ -47,8 +47,8 @@ routes:
 // filledStore holds -stored events divided by its divisor. Its rounds share one database, and add to it.
 type filledStore struct{ divisor int }
 
-// filledDatabase has so many events, for the config oneStuckEndpoint.
-func (b *bench) filledDatabase(ctx context.Context, total int) (database, error) {
+// filledDatabase holds copies of one published event, and of one from GitHub that is stuck.
+func (b *bench) filledDatabase(ctx context.Context, total int, config string, published load) (database, error) {
 	db, err := b.newDatabase(ctx)
 	if err != nil {
 		return db, err
@@ -56,7 +56,7 @@ func (b *bench) filledDatabase(ctx context.Context, total int) (database, error)
 	fmt.Fprintf(b.progress, "storing %d events\n", total)
 	single := *b
 	single.n = 1
-	_, err = single.driveGateway(ctx, db, oneStuckEndpoint, traffic{before: &load{github: true, eventType: "stuck"}})
+	_, err = single.driveGateway(ctx, db, config, traffic{load: published, before: &load{github: true, eventType: "stuck"}})
 	if err == nil {
 		err = db.multiply(ctx, total)
 	}
@@ -68,7 +68,7 @@ func (b *bench) filledDatabase(ctx context.Context, total int) (database, error)
 
 func (f filledStore) prepare(ctx context.Context, b *bench) (round, func(), error) {
 	total := b.stored / f.divisor
-	db, err := b.filledDatabase(ctx, total)
+	db, err := b.filledDatabase(ctx, total, oneStuckEndpoint, load{})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -103,7 +103,7 @@ func recoverDeadLetters(ctx context.Context, b *bench) (result, error) {
 
 func expire(ctx context.Context, b *bench) (result, error) {
 	total := b.stored / 4 // a fifth of which is open
-	db, err := b.filledDatabase(ctx, total)
+	db, err := b.filledDatabase(ctx, total, oneStuckEndpoint, load{})
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func expire(ctx context.Context, b *bench) (result, error) {
 }
 
 func backUp(ctx context.Context, b *bench) (result, error) {
-	db, err := b.filledDatabase(ctx, b.stored/5)
+	db, err := b.filledDatabase(ctx, b.stored/5, oneStuckEndpoint, load{})
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ opening and a dead letter to recover. It reads none of your settings, and Ctrl-C
 		if out := cmd.OutOrStdout(); err == nil {
 			fmt.Fprintf(out, "The HookLab demo is listening on %s\n\n  Console      %s\n  Admin token  %s\n  Portal       %s\n\nCtrl-C stops it and removes its data.\n\n",
 				d.LocalURL(), d.SignInLink(), d.AdminToken, portal)
-			d.Play(out)
+			d.Play(ctx, out)
 			select {
 			case <-ctx.Done():
 			case err = <-d.Failed():

@@ -122,7 +122,8 @@ func showEndpoint(r *request) error {
 }
 
 func sendTest(r *request) error {
-	sent, err := r.service.TestEndpoint(r.ctx, r.Caller, r.Tenant, r.PathValue("name"), manage.TestEvent{Type: r.Sent("type"), Body: []byte(r.Sent("body"))})
+	ask := manage.TestEvent{Type: r.Sent("test_type"), Body: []byte(r.Sent("test_body"))}
+	sent, err := r.service.TestEndpoint(r.ctx, r.Caller, r.Tenant, r.PathValue("name"), ask)
 	if err != nil {
 		return err
 	}

@@ -112,10 +112,9 @@ func (d *Demo) PortalLink(ctx context.Context) (string, error) {
 	return link.URL, err
 }
 
-// Play sends traffic until Stop, and tells out what to look at.
-func (d *Demo) Play(out io.Writer) {
-	var ctx context.Context
-	ctx, d.stop = context.WithCancel(context.Background())
+// Play sends traffic until ctx ends or Stop, and tells out what to look at.
+func (d *Demo) Play(ctx context.Context, out io.Writer) {
+	ctx, d.stop = context.WithCancel(ctx)
 	d.workers.Go(func() { (&story{Demo: d, ctx: ctx, out: out}).tell() })
 }
 

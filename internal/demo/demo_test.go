@@ -17,7 +17,7 @@ func TestTheStoryHappensAndLeavesNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d.Play(io.Discard)
+	d.Play(ctx, io.Discard)
 	deliveries := func(q manage.DeliveryQuery) []manage.Delivery {
 		q.Limit = manage.MaxLimit
 		page, _ := d.Service.Deliveries(ctx, admin, model.DefaultTenant, q)

@@ -26,6 +26,8 @@ func Start(t testing.TB) context.Context {
 		chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-sync", true),
+		// A frame from another site stays in its tab's process, where a test can see its requests and errors.
+		chromedp.Flag("disable-site-isolation-trials", true),
 		// Tests talk to loopback only.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
 	)

@@ -2,6 +2,7 @@
 'use strict';
 {
   const root = document.documentElement;
+  const pause = milliseconds => new Promise(resolve => setTimeout(resolve, milliseconds));
   const clock = {hour: '2-digit', minute: '2-digit', hourCycle: 'h23'};
   const day = {month: 'short', day: 'numeric'};
   const formats = Object.fromEntries(Object.entries({
@@ -105,7 +106,7 @@
   // The wait grows with the time that an answer takes, so an open page costs a gateway little however busy it is.
   async function follow(wait) {
     while (document.querySelector('[data-live]')) {
-      await new Promise(resolve => setTimeout(resolve, wait));
+      await pause(wait);
       if (!live || document.hidden) continue;
       const began = performance.now();
       const reached = await refresh().then(() => true, () => false);
@@ -122,10 +123,12 @@
     const focused = document.activeElement.matches('[data-more]');
     setLive(false);
     if (toggle) toggle.onclick = () => location.reload();
-    for (let link, tries = 0; (link = document.querySelector('[data-more]')) && rows.children.length < enough && tries < 500; tries++) {
+    for (let link, tries = 0; (link = document.querySelector('[data-more]')) && rows.children.length < enough && tries < 500 && !document.hidden; tries++) {
       link.textContent = 'Looking…';
       link.setAttribute('aria-busy', true);
+      const began = performance.now();
       const page = await load(link.href).catch(() => null);
+      await pause(Math.min(performance.now() - began, 500)); // which leaves the gateway half of the time
       if (!page?.getElementById('list')) return location.assign(link.href);
       rows.append(...page.querySelectorAll('#list tbody tr'));
       document.getElementById('more').replaceWith(page.getElementById('more') ?? (rows.children.length ? '' : page.querySelector('#list .empty') ?? ''));
@@ -147,5 +150,5 @@
   }
   localise(document);
   follow(700);
-  if (document.querySelector('[data-short]') && !document.querySelector('#list[data-live]')) showOlder();
+  if (document.querySelector('[data-short]') && !document.querySelector('#list[data-live] tbody tr')) showOlder();
 }
