@@ -27,7 +27,7 @@ func endpointForm(*request) (form, error) {
 			{Name: "consumer", Label: "Consumer", Fixed: true, Help: "The customer whose events it gets, or * for everyone's. It never changes."},
 		}},
 		{"Delivery", []field{
-			{Name: "retry", Label: "Waits between attempts", Kind: listField, Example: "5s, 30s, 5m, 30m, 2h", Help: "Write [] for a single attempt."},
+			{Name: "retry", Label: "Waits between attempts", Kind: listField, Example: "5s, 30s, 5m, 30m, 2h", Help: "For a single attempt, write an empty pair of square brackets."},
 			{Name: "timeout", Label: "Timeout", Example: "15s"},
 			{Name: "rate", Label: "Rate limit", Example: "50/s"},
 			{Name: "concurrency", Label: "Attempts at once", Kind: numberField, Example: "64"},

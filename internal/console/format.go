@@ -63,7 +63,7 @@ func duration(ms float64) string {
 	switch d := time.Duration(ms * float64(time.Millisecond)); {
 	case d < time.Second:
 		return short(ms) + " ms"
-	case d < 2*time.Minute:
+	case d < 5*time.Minute:
 		return short(d.Seconds()) + " s"
 	case d < 2*time.Hour:
 		return short(d.Minutes()) + " min"

@@ -46,7 +46,9 @@ func newTab(t *testing.T, sites ...string) *tab {
 	if err := chromedp.Listen(b.ctx, func(event any) {
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
-			if !slices.ContainsFunc(sites, func(site string) bool { return strings.HasPrefix(e.Request.URL, site+"/") }) {
+			// Chromium's own page for a frame that it refuses has pictures in data: URLs.
+			given := func(site string) bool { return strings.HasPrefix(e.Request.URL, site+"/") }
+			if !slices.ContainsFunc(sites, given) && !strings.HasPrefix(e.Request.URL, "data:") {
 				complain("an outside request: %s", e.Request.URL)
 			}
 		case *runtime.EventExceptionThrown:
