@@ -15,8 +15,9 @@ import (
 )
 
 const (
+	usualView   metric = "median ms"
 	slowestView metric = "slowest ms"
-	ofBudget    metric = "p50, % of budget"
+	ofBudget    metric = "median, % of budget"
 	viewsOfPage        = 9
 	// refreshWait is the least that an open page waits between refreshes.
 	refreshWait = 2 * time.Second
@@ -55,7 +56,7 @@ func consoleScenarios() []scenario {
 	return []scenario{
 		{
 			"console", "each page over a million events, a tenth of them dead and a tenth waiting; the budget is 20 times /healthz, plus 50 ms",
-			[]metric{latencyP50, slowestView, ofBudget}, pages,
+			[]metric{usualView, slowestView, ofBudget}, pages,
 		},
 		{"console-open", "published events into that store while pages refresh themselves", []metric{deliveryRate, cpuEach, latencyP99}, []variant{
 			{"closed", closed},
@@ -164,7 +165,7 @@ func timePages(times map[string]result) func(context.Context, string) (result, e
 			if err != nil {
 				return nil, err
 			}
-			return result{latencyP50: quantile(took, .5), slowestView: slices.Max(took)}, nil
+			return result{usualView: quantile(took, .5), slowestView: slices.Max(took)}, nil
 		}
 		places, err := o.places(ctx)
 		if err != nil {
@@ -174,7 +175,7 @@ func timePages(times map[string]result) func(context.Context, string) (result, e
 		for i := 0; i < len(consolePages) && err == nil; i++ {
 			var got result
 			if got, err = measure(places.Replace("/console/default/" + consolePages[i])); err == nil {
-				got[ofBudget] = 100 * got[latencyP50] / (20*floor[latencyP50] + 50)
+				got[ofBudget] = 100 * got[usualView] / (20*floor[usualView] + 50)
 				times[consolePages[i]] = got
 			}
 		}

@@ -176,6 +176,7 @@ func TestSearchFindsWhatIsShownAndNothingRedacted(t *testing.T) {
 		v := signedIn(t, g, gatewaytest.AdminToken)
 		v.open(home+"events").hides(oldest).click("Show older").says(oldest, "Pending")
 		v.open(home + "events?q=" + url.QueryEscape("ångström ZOË")).says(oldest)
+		v.open(home + "deliveries?state=pending&endpoint=out").hides("user.created").click("Show older").says("user.created").hides("filler")
 		v.open(home + "events?q=hunter2").says("No events match")
 		v.open(home+"events?q="+oldest).says("Zoë Ångström", `"password": "[redacted]"`)
 	})

@@ -56,7 +56,7 @@ func (r *request) Param(name string) string { return strings.TrimSpace(r.query.G
 func (r *request) Sent(name string) string { return strings.TrimSpace(r.PostForm.Get(name)) }
 
 func (r *request) paging() manage.Paging {
-	return manage.Paging{Cursor: manage.Cursor(r.Param("cursor"))}
+	return manage.Paging{Cursor: manage.Cursor(r.Param("cursor"))}.Briefly()
 }
 
 func (r *request) show(template, title string, data any) error {

@@ -131,4 +131,4 @@ func showSource(r *request) error {
 }
 
 // recent is the start of a list, on a page about something else.
-var recent = manage.Paging{Limit: 8}
+var recent = manage.Paging{Limit: 8}.Briefly()

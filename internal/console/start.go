@@ -35,7 +35,7 @@ func startForm() form {
 
 func showStart(r *request) error {
 	g := guide{Form: startForm().fill(r, nil)}
-	latest := manage.Paging{Limit: 1}
+	latest := manage.Paging{Limit: 1}.Briefly()
 	found, err := r.service.Routes().List(r.Caller, r.Tenant, manage.ResourceQuery{Paging: recent})
 	for _, route := range found.Items {
 		if route.Active && route.From != catalog.AlertSource {

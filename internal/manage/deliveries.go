@@ -101,12 +101,16 @@ func (s *Service) consumersDeliveries(
 		if err != nil {
 			return merged, err
 		}
+		each := span
+		if only == "" && span.Scan > 0 {
+			each.Scan = max(span.Scan/max(len(endpoints.Items), 1), span.Limit)
+		}
 		for _, endpoint := range endpoints.Items {
 			if only != "" && only != endpoint.Name {
 				continue
 			}
 			f.Endpoint = endpoint.RecordID
-			page, err := s.o.Store.Deliveries(ctx, f, span)
+			page, err := s.o.Store.Deliveries(ctx, f, each)
 			if err != nil {
 				return merged, err
 			}

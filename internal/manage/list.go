@@ -20,6 +20,7 @@ import (
 
 const (
 	defaultLimit = 50
+	briefScan    = 5000
 	// MaxLimit is the longest page.
 	MaxLimit = 1000
 )
@@ -47,6 +48,14 @@ type Paging struct {
 	Limit  int       `query:"limit" default:"50" minimum:"1" doc:"The most items. More than 1000 counts as 1000."`
 	Since  time.Time `query:"since" doc:"Only what was made at or after this time."`
 	Until  time.Time `query:"until" doc:"Only what was made before this time."`
+
+	scan int
+}
+
+// Briefly has a filtered list look at fewer rows before it gives a cursor, for someone who is waiting for a page.
+func (p Paging) Briefly() Paging {
+	p.scan = briefScan
+	return p
 }
 
 // span also checks the list's other filters, by name, for text that no database would take.
@@ -60,7 +69,7 @@ func (p Paging) span(filters map[string]string) (store.Span, error) {
 	if !ok && p.Cursor != "" {
 		return store.Span{}, invalidParameter("cursor", "is not the next of an earlier page")
 	}
-	return store.Span{Since: p.Since, Until: p.Until, Before: before, Limit: min(cmp.Or(max(p.Limit, 0), defaultLimit), MaxLimit)}, nil
+	return store.Span{Since: p.Since, Until: p.Until, Before: before, Scan: p.scan, Limit: min(cmp.Or(max(p.Limit, 0), defaultLimit), MaxLimit)}, nil
 }
 
 // InvalidParameters refuses a request's parameters.

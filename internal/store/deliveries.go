@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 
@@ -77,6 +78,13 @@ func (s *Store) Deliveries(ctx context.Context, f DeliveryFilter, span Span) (Pa
 	case f.State == model.Pending || f.State == model.InFlight:
 		l.table, l.key = "queue q", "q.id"
 		l.joins = ` LEFT JOIN deliveries d ON d.id = q.id` + joinEvent + joinDead + joinAttempts
+		if short, err := s.hasShortQueue(ctx, f.Endpoint); err != nil {
+			return Page[model.Delivery]{}, err
+		} else if short {
+			// Sorting its few beats walking past other endpoints' many. The sum keeps the planner from that walk.
+			l.key = "q.id + 0"
+			f.narrow(&l.where, "q")
+		}
 	case f.State == model.Cancelled:
 		l.where.add("d.cancelled_at IS NOT NULL AND d.tenant = ?", f.Tenant)
 		f.State, f.Tenant = "", ""
@@ -97,6 +105,18 @@ func (s *Store) Deliveries(ctx context.Context, f DeliveryFilter, span Span) (Pa
 		c.eventType(f.Type)
 	}
 	return l.page(ctx, s.read(), span)
+}
+
+// hasShortQueue is false for the endpoint 0, which stands for all.
+func (s *Store) hasShortQueue(ctx context.Context, endpoint model.ID) (bool, error) {
+	if endpoint == 0 {
+		return false, nil
+	}
+	_, err := one[model.ID](ctx, s.read(), `SELECT id FROM queue WHERE endpoint_id = $1 ORDER BY due LIMIT 1 OFFSET 1000`, endpoint)
+	if errors.Is(err, ErrNotFound) {
+		return true, nil
+	}
+	return false, err
 }
 
 // narrow moves the endpoint, or else the tenant, from the filter to an index.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -19,6 +20,8 @@ type Span struct {
 	Since, Until time.Time // zero for no bound; Until is not included
 	Before       model.ID  // the Next of the previous page
 	Limit        int
+	// Scan is the most rows to look at for filters without an index, or 0 for the usual.
+	Scan int
 }
 
 // Page is part of a list. A page may be short, or empty, and still have a Next.
@@ -68,7 +71,7 @@ func (l listing[T]) read(ctx context.Context, q querier, span Span) (Page[T], er
 	}
 	if len(l.where.terms) > len(indexed.terms) {
 		floor, err := one[model.ID](ctx, q, fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY %[1]s DESC LIMIT 1 OFFSET %[4]d`,
-			l.key, l.table, &indexed, scanLimit), indexed.args...)
+			l.key, l.table, &indexed, cmp.Or(span.Scan, scanLimit)), indexed.args...)
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return page, err
 		}

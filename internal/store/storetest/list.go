@@ -49,6 +49,7 @@ var listTests = map[string]func(*fixture){
 		check(store.EventFilter{}, all, 3, 2, 1, 0)
 		check(store.EventFilter{Type: "order.*"}, all, 3, 2, 0)
 		check(store.EventFilter{Type: "order"}, all, 0)
+		check(store.EventFilter{Type: "order.*"}, store.Span{Scan: 1}, 3, 2, 0)
 		check(store.EventFilter{Source: "github", Key: "k'1"}, all, 2)
 		check(store.EventFilter{Consumer: "cus_1"}, all, 3, 1)
 		check(store.EventFilter{Consumer: "cus_1", State: model.Rejected}, all, 3)
