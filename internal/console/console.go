@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/hooklab/hooklab/internal/manage"
 	"github.com/hooklab/hooklab/internal/model"
@@ -19,6 +20,8 @@ import (
 
 // A member of a tenant may paste a schema or a sample. Strangers and consumers have less to say.
 const maxForm, maxOutsidersForm = 4 << 20, 64 << 10
+
+const largeFormsAtOnce = 2
 
 // handler answers a request or gives an error. An action may also do neither, to have its page shown.
 type handler func(*request) error
@@ -74,11 +77,14 @@ type server struct {
 	service *manage.Service
 	log     *slog.Logger
 	counts  *counts
+	pace    *pace
+	// largeForms has a place for each form past maxOutsidersForm that is in memory.
+	largeForms chan struct{}
 }
 
 // Register adds the console, the portal and their assets to a mux.
 func Register(mux *http.ServeMux, service *manage.Service, log *slog.Logger) {
-	s := server{service, log, &counts{byKey: map[countKey]*countEntry{}}}
+	s := server{service, log, &counts{byKey: map[countKey]*countEntry{}}, new(pace), make(chan struct{}, largeFormsAtOnce)}
 	add := func(pattern string, admit func(*request) error, p page) {
 		mux.Handle("GET "+pattern, s.serve(admit, p))
 		if p.actions != nil {
@@ -122,6 +128,13 @@ func (r *request) act(choices actions) error {
 	limit := int64(maxForm)
 	if r.Base == "" || r.Portal != nil {
 		limit = maxOutsidersForm
+	} else if r.ContentLength < 0 || r.ContentLength > maxOutsidersForm {
+		select {
+		case r.largeForms <- struct{}{}:
+			defer func() { <-r.largeForms }()
+		default:
+			return problem.New(http.StatusServiceUnavailable, "overloaded", "too many large forms are being sent at once", "Go back, and send it again.")
+		}
 	}
 	r.Body = http.MaxBytesReader(r.w, r.Body, limit)
 	if r.ParseForm() != nil {
@@ -131,6 +144,11 @@ func (r *request) act(choices actions) error {
 	action := choices[r.PostForm.Get("do")]
 	if action == nil {
 		return problem.New(http.StatusBadRequest, "unknown_action", "this page has no such action", "Reload the page and try again.")
+	}
+	if r.Portal != nil {
+		if err := r.pace.take(r.Caller, time.Now()); err != nil {
+			return err
+		}
 	}
 	if r.Base != "" {
 		r.counts.forget(func(key countKey) bool { return key.tenant == r.Tenant && key.actor == r.Caller.Actor })

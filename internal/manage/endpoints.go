@@ -35,6 +35,12 @@ func (s *Service) TestEndpoint(ctx context.Context, c Caller, tenant, name strin
 		if err != nil {
 			return TestSent{}, err
 		}
+		// A consumer must not put an event of its own making into the tenant's network or queue.
+		if c.Consumer != "" && (ask.Type != "" || len(ask.Body) > 0) {
+			if sub, err := s.Subscriptions(c).Get(name); err != nil || !sub.Editable {
+				return TestSent{}, cmp.Or(err, catalog.SetByTenant())
+			}
+		}
 		if ask.Type = cmp.Or(ask.Type, TestEventType); len(ask.Body) == 0 {
 			// A name has nothing that JSON would escape.
 			ask.Body = fmt.Appendf(nil, `{"test":true,"endpoint":%q,"timestamp":%q}`, name, time.Now().UTC().Format(time.RFC3339))

@@ -86,6 +86,8 @@ func (k Subscriptions) Get(name string) (Subscription, error) {
 func (k Subscriptions) describe(endpoint catalog.EndpointView) (Subscription, error) {
 	routes, err := k.service.o.Catalog.ManageRoutes().List(k.caller.Tenant, catalog.Filter{Endpoint: endpoint.Name, Limit: MaxLimit})
 	sub := Subscription{EndpointView: endpoint, Routed: len(routes.Items) > 0, Editable: !endpoint.FromFile && isWebURL(endpoint.URL)}
+	// The tenant's credentials were given for one URL. Another path on that host may be anyone's.
+	sub.Editable = sub.Editable && len(endpoint.Headers) == 0 && endpoint.ClientCert == ""
 	every := false
 	for _, r := range routes.Items {
 		sub.Editable = sub.Editable && r.Plain() && k.offers(k.service.o.Catalog.Source(k.caller.Tenant, r.From))
