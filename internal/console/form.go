@@ -23,7 +23,8 @@ const (
 	textField   fieldKind = ""
 	secretField fieldKind = "secret" // never written back into a page
 	numberField fieldKind = "number"
-	listField   fieldKind = "list" // separated by commas or spaces
+	listField   fieldKind = "list"  // separated by commas or spaces
+	typesField  fieldKind = "types" // separated by commas, since an event type may have spaces
 	flagField   fieldKind = "flag"
 	jsonField   fieldKind = "json"
 	restField   fieldKind = "rest" // a JSON object with all that has no field of its own
@@ -107,6 +108,10 @@ func (f *field) text(spec object) string {
 		var items []string
 		_ = json.Unmarshal(raw, &items)
 		return strings.Join(items, ", ")
+	case typesField:
+		var types []string
+		_ = json.Unmarshal(raw, &types)
+		return joinTypes(types)
 	}
 	return gjson.ParseBytes(raw).String()
 }
@@ -168,6 +173,8 @@ func (f *field) parse(text string) (value json.RawMessage, mistake string) {
 		return encode(n), ""
 	case listField:
 		return encode(splitList(strings.TrimPrefix(text, emptyList))), ""
+	case typesField:
+		return encode(splitTypes(text)), ""
 	case flagField:
 		return encode(true), ""
 	case jsonField, restField:
@@ -180,6 +187,27 @@ func (f *field) parse(text string) (value json.RawMessage, mistake string) {
 }
 
 func splitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+
+// joinTypes falls back on JSON for types that would not be read back as they are.
+func joinTypes(types []string) string {
+	if text := strings.Join(types, ", "); slices.Equal(splitTypes(text), types) {
+		return text
+	}
+	return string(encode(types))
+}
+
+func splitTypes(text string) (types []string) {
+	if json.Unmarshal([]byte(text), &types) == nil && types != nil {
+		return types
+	}
+	types = []string{}
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			types = append(types, item)
+		}
+	}
+	return types
+}
 
 // encode leaves <, > and & as they are, since a transform's values reach receivers byte for byte.
 func encode[T any](value T) json.RawMessage {

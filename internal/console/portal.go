@@ -87,14 +87,13 @@ func showSubscribe(r *request) error {
 		ask.Types = slices.DeleteFunc(ask.Types, func(t string) bool { return t == entry.Type })
 	}
 	return r.show("portal_form", title, struct {
-		URL, Cancel string
-		Choices     []typeChoice
-		Others      []string
-	}{ask.URL, cancel, choices, ask.Types})
+		URL, Cancel, Others string
+		Choices             []typeChoice
+	}{ask.URL, cancel, joinTypes(ask.Types), choices})
 }
 
 func (r *request) sentSubscription() manage.Subscribe {
-	return manage.Subscribe{URL: r.Sent("url"), Types: slices.Concat(r.PostForm["type"], splitList(r.Sent("types")))}
+	return manage.Subscribe{URL: r.Sent("url"), Types: slices.Concat(r.PostForm["type"], splitTypes(r.Sent("types")))}
 }
 
 func subscribe(r *request) error {

@@ -23,7 +23,7 @@ func routeForm(r *request) (form, error) {
 			{Name: "name", Label: "Name", Required: true, Fixed: true, Example: "paid-invoices"},
 			{Name: "from", Label: "From source", Required: true, Linked: true, Suggestions: from},
 			{Name: "to", Label: "To endpoint", Required: true, Linked: true, Suggestions: to},
-			{Name: "types", Label: "Event types", Kind: listField, Example: "invoice.paid, customer.*", Help: "Blank takes every type."},
+			{Name: "types", Label: "Event types", Kind: typesField, Example: "invoice.paid, customer.*", Help: "Separated by commas. Blank takes every type."},
 		}},
 		{"Conditions", []field{{
 			Name: "when", Label: "All of these must hold", Kind: jsonField, Example: `[{"path": "data.currency", "equals": "eur"}]`,
