@@ -28,3 +28,15 @@ func TestSavingAFormUnchangedKeepsEventTypes(t *testing.T) {
 		}
 	})
 }
+
+func TestTheTesterTakesItsBodyAsText(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db string) {
+		g := gatewaytest.Start(t, db, `
+sources: [{name: app, type: application, token_env: APP_TOKEN}]
+endpoints: [{name: laptop, url: "pull:", token_env: PROVIDER_SECRET}]
+routes: [{name: r, from: app, to: laptop, transform: [{copy: {from: total, to: copied}}]}]
+`)
+		signedIn(t, g, gatewaytest.AdminToken).open(home+"tester").
+			submit("try", "source", "app", "type", "a", "body", `{"total":7}`, "headers", "Content-Encoding: gzip").says(`"copied": 7`)
+	})
+}

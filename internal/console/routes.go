@@ -90,6 +90,8 @@ func tryRoutes(r *request) error {
 			return manage.InvalidParameters(problem.Mistake{Path: "headers", Detail: "must be lines such as Name: value"})
 		}
 	}
+	// What is pasted is text. Expanding it would let a small form take a whole body's memory.
+	sample.Header.Del("Content-Encoding")
 	trial, err := r.service.Try(r.Caller, r.Tenant, r.Sent("source"), sample)
 	if err != nil {
 		return err
