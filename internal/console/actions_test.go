@@ -111,3 +111,13 @@ func TestContractsTokensAndSettings(t *testing.T) {
 		v.open(home+"consumers").submit("save", "portal_origins", "https://a.example/path").refused(http.StatusUnprocessableEntity, "scheme and host")
 	})
 }
+
+func TestABrokerThatIsDownShows(t *testing.T) {
+	t.Parallel()
+	notABroker := gatewaytest.NewReceiver(t, nil)
+	g := gatewaytest.Start(t, storetest.SQLite.New(t), openToTest)
+	v := signedIn(t, g, gatewaytest.AdminToken)
+	v.open(home+"new/source").submit("save", "name", "jobs", "type", "stomp", "url", strings.Replace(notABroker.URL, "http", "stomp", 1),
+		"destination", "/queue/jobs", "login", "guest", "passcode", "a-passcode").says("/queue/jobs").hides("a-passcode")
+	v.await(home+"sources/jobs", "Broker: down").click("Sources").says("jobs Down")
+}

@@ -102,9 +102,10 @@ func timeTag(style string, t time.Time) template.HTML {
 		return noValue
 	}
 	layout := "Jan 2, 15:04:05 UTC"
-	if style == "minute" {
+	switch style {
+	case "minute":
 		layout = "15:04"
-	} else if style == "day" {
+	case "day":
 		layout = "Jan 2"
 	}
 	return template.HTML(fmt.Sprintf(`<time datetime="%s" data-style="%s">%s</time>`,

@@ -68,9 +68,10 @@ func tokenLength(text []byte) int {
 		return len(text)
 	}
 	for i := 1; i < len(text); i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == '"' {
+		case '"':
 			return i + 1
 		}
 	}

@@ -78,11 +78,12 @@ func (r *request) describeSource(v catalog.SourceView, alerts []monitor.Notice) 
 	case r.Tenant == model.DefaultTenant:
 		s.Address = r.Site.URL + "/hooks/" + v.Name
 	}
-	if v.Paused {
+	switch {
+	case v.Paused:
 		s.Status = "paused"
-	} else if v.Link != nil && v.Link.State != model.LinkConnected {
+	case v.Link != nil && v.Link.State != model.LinkConnected:
 		s.Status = string(v.Link.State)
-	} else if slices.ContainsFunc(alerts, func(n monitor.Notice) bool { return n.Source == v.Name }) {
+	case slices.ContainsFunc(alerts, func(n monitor.Notice) bool { return n.Source == v.Name }):
 		s.Status = "refusing"
 	}
 	return s
