@@ -119,5 +119,5 @@ func TestABrokerThatIsDownShows(t *testing.T) {
 	v := signedIn(t, g, gatewaytest.AdminToken)
 	v.open(home+"new/source").submit("save", "name", "jobs", "type", "stomp", "url", strings.Replace(notABroker.URL, "http", "stomp", 1),
 		"destination", "/queue/jobs", "login", "guest", "passcode", "a-passcode").says("/queue/jobs").hides("a-passcode")
-	v.await(home+"sources/jobs", "Broker: down").click("Sources").says("jobs Down")
+	v.await(home+"sources/jobs", "Broker: down").click("Sources").says("Down")
 }

@@ -69,6 +69,8 @@ func (s *Store) Deliveries(ctx context.Context, f DeliveryFilter, span Span) (Pa
 	// Walk the narrowest index there is; what it settles is taken out of the filter.
 	switch {
 	case f.Event != 0:
+		// The sum keeps PostgreSQL from walking every delivery by id, rather than sort an event's few.
+		l.key = "d.id + 0"
 		l.where.add("d.event_id = ?", f.Event)
 	case f.State == model.Dead:
 		l.table, l.key = "dead_letters x", "x.id"
@@ -81,7 +83,7 @@ func (s *Store) Deliveries(ctx context.Context, f DeliveryFilter, span Span) (Pa
 		if short, err := s.hasShortQueue(ctx, f.Endpoint); err != nil {
 			return Page[model.Delivery]{}, err
 		} else if short {
-			// Sorting its few beats walking past other endpoints' many. The sum keeps the planner from that walk.
+			// Sorting its few beats walking past other endpoints' many.
 			l.key = "q.id + 0"
 			f.narrow(&l.where, "q")
 		}
