@@ -15,6 +15,7 @@ TESTFLAGS += -race -gcflags=github.com/ncruces/go-sqlite3-wasm/...=-race=false
 endif
 
 tool = "$$(go -C "$(CURDIR)/tools" tool -n $(1))"
+LINTER ?= $(call tool,golangci-lint)
 
 .PHONY: build test test-deps test-wasm test-quickstart fmt-check vet lint tidy tidy-check api api-check cross dist doctor-page bench
 
@@ -45,8 +46,8 @@ vet:
 	go -C test vet -tags services ./...
 
 lint:
-	$(call tool,golangci-lint) run ./...
-	cd test && $(call tool,golangci-lint) run ./...
+	$(LINTER) run ./...
+	cd test && $(LINTER) run ./...
 
 tidy:
 	for module in . test tools; do go -C $$module mod tidy || exit; done
