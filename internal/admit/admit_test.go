@@ -45,6 +45,8 @@ func run(t *testing.T, limits Limits, test func(*testing.T, *fixture)) {
 			switch r.URL.Path {
 			case "/wait":
 				<-f.release
+			case "/medium":
+				_, _ = w.Write(make([]byte, 64<<10))
 			case "/large":
 				_, _ = w.Write(make([]byte, 1<<20))
 			}
@@ -101,7 +103,7 @@ func TestSlowClientsMakeWayForOthers(t *testing.T) {
 		"in its headers": "POST / HTTP/1.1\r\nHo",
 		"many headers":   "POST / HTTP/1.1\r\n" + strings.Repeat("a:\r\n", 2000),
 		"in its body":    request("/", "Content-Length: 100") + "{",
-		"not reading":    request("/large"),
+		"not reading":    request("/medium"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, small, func(t *testing.T, f *fixture) {
