@@ -3,20 +3,16 @@ package gatewaytest
 import (
 	"context"
 	"fmt"
-	"slices"
 	"testing"
 
-	"github.com/hooklab/hooklab/internal/catalog"
 	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/internal/store"
 )
 
-// Events gives all that the default tenant has stored, newest first, but for alerts, which come in their own time.
+// Events gives all that the default tenant has stored, newest first.
 func (g *Gateway) Events() []model.Event {
 	g.t.Helper()
-	return slices.DeleteFunc(all(g.t, g.Store.Events, store.EventFilter{Tenant: model.DefaultTenant}), func(e model.Event) bool {
-		return e.Source == catalog.AlertSource && e.Key != ""
-	})
+	return all(g.t, g.Store.Events, store.EventFilter{Tenant: model.DefaultTenant})
 }
 
 // Deliveries gives the default tenant's deliveries in a state, or all for "", newest first.

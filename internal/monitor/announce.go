@@ -101,8 +101,8 @@ func (m *Monitor) tell(ctx context.Context, a store.Alert) error {
 	if a.Silent || source == nil {
 		return nil
 	}
-	// Anyone can cause a refusal, and that must store no event unless the tenant has asked for alerts.
-	if a.Kind != Refusing || len(m.catalog.Routes(source, "")) > 0 {
+	// A tenant that has not asked for alerts finds only its own events in its lists.
+	if len(m.catalog.Routes(source, "")) > 0 {
 		body, err := json.Marshal(n)
 		if err != nil {
 			return err
