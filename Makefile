@@ -12,6 +12,8 @@ ifdef RACE
 test: CGO_ENABLED = 1
 # SQLite is C translated to Go, each connection with memory of its own. Watching it would only cost time.
 TESTFLAGS += -race -gcflags=github.com/ncruces/go-sqlite3-wasm/...=-race=false
+# These SDKs are huge, and tests call one function of each.
+TESTFLAGS += $(foreach sdk,stripe/stripe-go google/go-github,-gcflags='github.com/$(sdk)/...=-race=false -N -l -dwarf=false')
 endif
 
 tool = "$$(go -C "$(CURDIR)/tools" tool -n $(1))"
@@ -23,17 +25,16 @@ build:
 	go build -o bin/ ./cmd/hooklab
 
 test: test-deps
-	go test -tags services -vet=off -count=1 $(TESTFLAGS) ./...
-	go -C test test -tags services -vet=off -count=1 $(TESTFLAGS) ./...
+	failed=0; for module in . test; do go -C $$module test -tags services -vet=off -count=1 $(TESTFLAGS) ./... || failed=1; done; exit $$failed
 
 test-deps:
 	@scripts/install-test-deps
 
-# Go's Wasm runtime has room for only a small environment.
+# Go's Wasm runtime has room for only a small environment. -short draws fewer cases in a slow property test.
 test-wasm: test-deps
-	GOOS=js GOARCH=wasm go test -vet=off -count=1 -exec "env -i 'PATH=$$PATH' '$$(go env GOROOT)/lib/wasm/go_js_wasm_exec'" $(PURE)
+	GOOS=js GOARCH=wasm go test -short -vet=off -count=1 -exec "env -i 'PATH=$$PATH' '$$(go env GOROOT)/lib/wasm/go_js_wasm_exec'" $(PURE)
 	wazero=$(call tool,wazero) && PATH="$${wazero%/*}:$$PATH" GOWASIRUNTIME=wazero \
-		GOOS=wasip1 GOARCH=wasm go test -vet=off -count=1 -exec "'$$(go env GOROOT)/lib/wasm/go_wasip1_wasm_exec'" $(PURE)
+		GOOS=wasip1 GOARCH=wasm go test -short -vet=off -count=1 -exec "'$$(go env GOROOT)/lib/wasm/go_wasip1_wasm_exec'" $(PURE)
 
 test-quickstart:
 	scripts/test-quickstart

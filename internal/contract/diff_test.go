@@ -153,7 +153,11 @@ func (g generator) values() (values []string) {
 func TestACompatibleVersionAcceptsWhatTheLastDid(t *testing.T) {
 	g := generator{rand.New(rand.NewPCG(5, 5))}
 	compatible, accepted, values := 0, 0, g.values()
-	for range 1500 {
+	hundreds := 15
+	if testing.Short() {
+		hundreds = 3
+	}
+	for range 100 * hundreds {
 		s := g.schema(3)
 		old, next := schema(text(s)), schema(text(g.change(s)))
 		if string(old.Schema) == string(next.Schema) || contract.Diff(old, next) != nil {
@@ -171,7 +175,7 @@ func TestACompatibleVersionAcceptsWhatTheLastDid(t *testing.T) {
 			}
 		}
 	}
-	if compatible < 400 || accepted < 10000 {
+	if compatible < 400*hundreds/15 || accepted < 10000*hundreds/15 {
 		t.Errorf("only %d compatible pairs and %d accepted values", compatible, accepted)
 	}
 }
