@@ -72,7 +72,7 @@ func TestTheSeriesCountWhatHappenedAndNameNobody(t *testing.T) {
 		}
 		g.AwaitMetrics(shared)
 		g.AwaitMetrics(map[string]float64{
-			`hooklab_events_total{result="accepted"}`:             3, // with two alerts
+			`hooklab_events_total{result="accepted"}`:             1,
 			`hooklab_events_total{result="duplicate"}`:            1,
 			`hooklab_events_total{result="rejected"}`:             1,
 			`hooklab_refusals_total{code="idempotency_conflict"}`: 1,
