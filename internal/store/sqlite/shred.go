@@ -21,7 +21,7 @@ func (e *Engine) Shred(ctx context.Context, fn func(*sql.Tx) error) error {
 	if err != nil {
 		return err
 	}
-	_ = e.copyLog(sqlite3.CHECKPOINT_PASSIVE) // most of it, while others write
+	e.copyAhead()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.log.copying != nil {

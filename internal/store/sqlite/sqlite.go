@@ -34,6 +34,8 @@ type Engine struct {
 	lock    *flock.Flock
 	readers *sql.DB
 	copier  *sql.DB // for checkpoints
+	// file is the database, for syncing. A failed write is reported once to each open file, so this is not the copier's.
+	file    *os.File
 	vfsName string
 	clock   func() time.Time
 
@@ -71,6 +73,9 @@ func OpenOn(path, layer string, clock func() time.Time) (_ *Engine, err error) {
 	if err := setStrayLogAside(path); err != nil {
 		return nil, err
 	}
+	if e.file, err = os.OpenFile(path, os.O_RDWR, 0); err != nil {
+		return nil, err
+	}
 	// The driver gives the log the database's mode, but not the log's index.
 	if _, err := createPrivate(path + "-shm"); err != nil {
 		return nil, err
@@ -80,7 +85,7 @@ func OpenOn(path, layer string, clock func() time.Time) (_ *Engine, err error) {
 	// secure_delete(fast) leaves no copy of a row that moves, where Shred would miss it.
 	// fullfsync matters on macOS only, where a plain sync stops at the drive's cache.
 	e.writer, err = driver.Open(uri(path, e.vfsName, "journal_mode(wal)", "synchronous(full)", "fullfsync(on)",
-		"foreign_keys(off)", "secure_delete(fast)", "cache_size(-8192)", fmt.Sprintf("journal_size_limit(%d)", 2*checkpointPages*pageSize)),
+		"foreign_keys(off)", "secure_delete(fast)", "cache_size(-4096)", fmt.Sprintf("journal_size_limit(%d)", 2*checkpointPages*pageSize)),
 		e.log.watch, e.closeStatements)
 	if err != nil {
 		return nil, err
@@ -211,6 +216,9 @@ func (e *Engine) Close() error {
 		if db != nil {
 			errs = append(errs, db.Close())
 		}
+	}
+	if e.file != nil {
+		errs = append(errs, e.file.Close())
 	}
 	return errors.Join(append(errs, e.lock.Unlock())...)
 }

@@ -48,7 +48,7 @@ func (e *Engine) checkpoint() {
 			c.copying = done
 			go func() {
 				defer close(done)
-				_ = e.copyLog(sqlite3.CHECKPOINT_PASSIVE) // what this leaves, the next step takes
+				e.copyAhead()
 			}()
 		}
 		return
@@ -67,6 +67,12 @@ func (e *Engine) checkpoint() {
 		}
 	default:
 	}
+}
+
+// copyAhead does the bulk of a checkpoint while others write. The last step takes what this leaves, and meets its errors again.
+func (e *Engine) copyAhead() {
+	_ = e.copyLog(sqlite3.CHECKPOINT_PASSIVE)
+	_ = e.file.Sync() // SQLite would leave this to the last step
 }
 
 func (e *Engine) copyLog(mode sqlite3.CheckpointMode) error {
