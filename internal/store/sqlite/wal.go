@@ -11,6 +11,8 @@ const (
 	pageSize = 4096
 	// A checkpoint starts at checkpointPages. At twice that, writers wait for it.
 	checkpointPages = 8192
+	// lastStepPages is the most that writers wait for, unless the log is that long.
+	lastStepPages = 512
 	// readerGrace is how long a checkpoint waits for readers, and so delays the next commit.
 	readerGrace = 50 * time.Millisecond
 )
@@ -25,6 +27,7 @@ type checkpointer struct {
 	tolerated int
 	// copying is closed when the copy in the background ends. It is nil when there is none.
 	copying chan struct{}
+	copied  int // the pages in the log when that copy began
 }
 
 func (c *checkpointer) watch(conn *sqlite3.Conn) error {
@@ -37,36 +40,46 @@ func (c *checkpointer) watch(conn *sqlite3.Conn) error {
 	return nil
 }
 
-// checkpoint runs before a write. It copies most of the log to the file in the
-// background, and only what was added meanwhile with writers waiting.
+// checkpoint runs before a write. It copies the log to the file in the background
+// until little has been added meanwhile, and only that with writers waiting.
 func (e *Engine) checkpoint() {
 	c := &e.log
 	excess := c.pages - c.tolerated - checkpointPages
 	if c.copying == nil {
 		if excess >= 0 {
-			done := make(chan struct{})
-			c.copying = done
-			go func() {
-				defer close(done)
-				e.copyAhead()
-			}()
+			e.startCopy()
 		}
 		return
 	}
-	if excess >= checkpointPages {
+	overdue := excess >= checkpointPages
+	if overdue {
 		<-c.copying
 	}
 	select {
 	case <-c.copying:
-		c.copying = nil
-		// Commits are safe in the log, so a failure only means trying again later.
-		if e.copyLog(sqlite3.CHECKPOINT_RESTART) != nil {
-			c.tolerated = c.pages - checkpointPages*3/4
-		} else {
-			c.pages, c.tolerated = 0, 0
-		}
 	default:
+		return
 	}
+	if !overdue && c.pages-c.copied > lastStepPages {
+		e.startCopy()
+		return
+	}
+	c.copying = nil
+	// Commits are safe in the log, so a failure only means trying again later.
+	if e.copyLog(sqlite3.CHECKPOINT_RESTART) != nil {
+		c.tolerated = c.pages - checkpointPages*3/4
+	} else {
+		c.pages, c.tolerated = 0, 0
+	}
+}
+
+func (e *Engine) startCopy() {
+	done := make(chan struct{})
+	e.log.copying, e.log.copied = done, e.log.pages
+	go func() {
+		defer close(done)
+		e.copyAhead()
+	}()
 }
 
 // copyAhead does the bulk of a checkpoint while others write. The last step takes what this leaves, and meets its errors again.
