@@ -281,6 +281,7 @@ func (d *Dispatcher) catalogChanged(change catalog.Change) {
 	// Every endpoint with stored work has a lane, even one that the catalog has not got yet.
 	if l := d.lanes[change.ID]; l != nil {
 		now := time.Now()
+		d.giveBack(l) // under a greater concurrency they would all start, whatever room there is
 		d.readEndpoint(l)
 		l.dueBy(now)
 		d.advance(l, now)

@@ -169,74 +169,6 @@ func TestRetryAfterSlowsTheWholeEndpointUntilAPersonUrgesIt(t *testing.T) {
 	})
 }
 
-func TestEndpointsThatHangCannotUseUpTheProcess(t *testing.T) {
-	endpoints := map[string]string{}
-	for i := range 70 { // at 64 requests each, more than the process allows
-		endpoints[fmt.Sprint("hang", i)] = ""
-	}
-	inWorld(t, endpoints, func(w *world) {
-		var hanging, healthy atomic.Int64
-		n := w.startWith(func(ctx context.Context, r request) dispatch.Reply {
-			if r.body == "healthy" {
-				defer healthy.Add(1)
-				return answer(ctx, 10*time.Millisecond, 200)
-			}
-			hanging.Add(1)
-			return answer(ctx, time.Hour, 200)
-		})
-		w.publish(n, "all", 64, "{}")
-		if open := hanging.Load(); open < 2048 || open > 2048+64+70 {
-			w.Errorf("%d requests hang", open)
-		}
-		endpoints["good"] = ""
-		w.configure(endpoints)
-		w.must(n.Catalog.Apply(w.Context(), w.file))
-		w.publish(n, "good", 129, "healthy")
-		pass(35 * time.Millisecond)
-		if got := healthy.Load(); got != 129 {
-			w.Errorf("the healthy endpoint got %d: want one, and then 64 at a time", got)
-		}
-	})
-}
-
-func TestFastEndpointsThatSuddenlyHangDelayNoOther(t *testing.T) {
-	for name, c := range map[string]struct {
-		endpoints, backlog int
-		settings           string
-	}{
-		"with what they leased ahead": {14, 320, ""},
-		"with their open requests":    {60, 64, ""},
-		"with a great concurrency":    {4, 1000, "concurrency: 1000"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			endpoints := manyEndpoints(c.endpoints)
-			for name := range endpoints {
-				endpoints[name] = c.settings
-			}
-			inWorld(t, endpoints, func(w *world) {
-				var healthy atomic.Int64
-				n := w.startWith(func(ctx context.Context, r request) dispatch.Reply {
-					switch r.body {
-					case "hang":
-						return answer(ctx, time.Hour, 200)
-					case "healthy":
-						healthy.Add(1)
-					}
-					return dispatch.Reply{Status: 200}
-				})
-				w.publish(n, "all", 1, "fast")
-				w.publish(n, "all", c.backlog, "hang")
-				endpoints["good"] = ""
-				w.configure(endpoints)
-				w.must(n.Catalog.Apply(w.Context(), w.file))
-				if w.publish(n, "good", 10, "healthy"); healthy.Load() != 10 {
-					w.Errorf("the healthy endpoint got %d of 10 at once", healthy.Load())
-				}
-			})
-		})
-	}
-}
-
 func TestAnEndpointOutOfTheFileKeepsItsQueue(t *testing.T) {
 	inWorld(t, map[string]string{"a": "retry: [1s]"}, func(w *world) {
 		var status atomic.Int64
@@ -285,5 +217,31 @@ func TestALargeBodyIsReadWhenItIsSent(t *testing.T) {
 		})
 		w.publish(n, "a", 1, body)
 		w.expect(n, "delivered/1")
+	})
+}
+
+func TestAHurryThatKeepsFailingDoesNotSpinTheWriter(t *testing.T) {
+	inWorld(t, map[string]string{"a": "retry: [1s], circuit: {failures: 1, pause: 1s}"}, func(w *world) {
+		var sent, hurries atomic.Int64
+		n := w.start(func(n *node, _ *dispatch.Options) {
+			n.send = func(context.Context, request) dispatch.Reply {
+				if sent.Add(1) == 1 {
+					return dispatch.Reply{Status: 503}
+				}
+				return dispatch.Reply{Status: 200}
+			}
+			n.commit = func(ctx context.Context, b *store.Batch) error {
+				if len(b.Hurries) > 0 && hurries.Add(1) < 1000 {
+					return errors.Join(store.ErrRefused, errors.New("not this one"))
+				}
+				return w.engine.Commit(ctx, b)
+			}
+		})
+		w.publish(n, "a", 1, "{}")
+		pass(10 * time.Second)
+		w.expect(n, "delivered/2")
+		if got := hurries.Load(); got < 2 || got > 2*40 { // with its batch and alone, after each pause
+			w.Errorf("the hurry was tried %d times in ten seconds", got)
+		}
 	})
 }

@@ -100,7 +100,7 @@ func (s *HTTPSender) transport(e *catalog.Endpoint) transport {
 		base := &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DialContext: s.dial, TLSClientConfig: e.TLS.Clone(),
 			ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: 30 * time.Second,
-			MaxIdleConns: maxHeld, MaxIdleConnsPerHost: maxHeld, IdleConnTimeout: 50 * time.Second,
+			MaxIdleConns: maxRequests, MaxIdleConnsPerHost: maxRequests, IdleConnTimeout: 50 * time.Second,
 			MaxResponseHeaderBytes: 64 << 10,
 		}
 		if t = base; key.guarded {

@@ -9,30 +9,6 @@ import (
 	"github.com/hooklab/hooklab/internal/store"
 )
 
-const (
-	// maxHeld bounds the deliveries leased at once, and so the open requests. Past half of
-	// it, or past crowdedBytes, a lane whose endpoint does not answer gets only one.
-	maxHeld      = 4096
-	crowdedBytes = 32 << 20
-	// The last keptForIdle of a tenant's room go to lanes that hold nothing. The rest is cut into laneShares.
-	keptForIdle = 512
-	laneShares  = 8
-	// laneBytes bounds the bodies that one lane has leased.
-	laneBytes = 32 << 20
-	// largeBodyBytes bounds the large bodies in memory, once for endpoints that hang and once for the rest.
-	largeBodyBytes = 64 << 20
-
-	// A lane leases what it can start within lookAhead, so that it never waits for a commit.
-	lookAhead = 25 * time.Millisecond
-	maxAhead  = 256
-)
-
-// load is leased work: about to be committed, ready, or being sent.
-type load struct {
-	count int
-	bytes int64
-}
-
 // lane is one endpoint's share of the dispatcher. Without work it has no goroutine or timer.
 type lane struct {
 	id       model.ID
@@ -112,40 +88,11 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-// hold counts a job as leased, or with -1 as no longer so.
-func (d *Dispatcher) hold(l *lane, job *store.Job, sign int) {
-	d.reserve(l, sign)
-	l.held.bytes += int64(sign) * job.Size
-	d.held.bytes += int64(sign) * min(job.Size, store.SmallBody)
-}
-
 // runs reports whether this node may send to a lane's endpoint.
 func (d *Dispatcher) runs(l *lane) bool {
 	e := l.endpoint
 	return e != nil && !e.Paused && !d.draining && d.Senders[e.Kind] != nil &&
 		(d.Cluster == nil || !e.Gated || d.Cluster.Runs(l.id))
-}
-
-// room says how many more jobs a lane may lease, as gate.Room does.
-func (d *Dispatcher) room(l *lane, now time.Time) (n int, at time.Time) {
-	if !d.runs(l) || l.held.bytes >= laneBytes {
-		return 0, time.Time{}
-	}
-	n, at = l.gate.Room(now, lookAhead)
-	switch e := l.endpoint; {
-	case !l.answered && (d.held.count >= maxHeld/2 || d.held.bytes >= crowdedBytes):
-		return min(n, 1-l.held.count), at
-	case l.answered && e.Rate == 0 && !l.gate.Tripped() && !l.gate.Shut(now):
-		n += min(maxAhead, e.Concurrency*int(lookAhead/max(l.took, time.Microsecond)))
-	}
-	return min(n-(l.held.count-l.gate.Open()), d.shareLeft(l)), at
-}
-
-// shareLeft says how many more jobs a lane may lease, whatever its gate allows. Any endpoint may hang
-// with all that it holds, so past half of maxHeld each gets a share of what is free, and at least one.
-func (d *Dispatcher) shareLeft(l *lane) int {
-	share := max(1, (d.roomIn(l.tenant)-keptForIdle)/laneShares)
-	return max(maxHeld/2-d.held.count, share-l.held.count)
 }
 
 // advance does all that a lane can do now, and arranges to be called when it can do more.
@@ -214,7 +161,8 @@ func (d *Dispatcher) want(l *lane, now time.Time) time.Time {
 	n, at := d.room(l, now)
 	switch e := l.endpoint; {
 	case n > 0:
-		if !l.wanting {
+		// While more is ready than there is room for, waiting makes for fewer, larger claims.
+		if !l.wanting && n > len(l.ready) {
 			l.wanting = true
 			if l.tenant.wanting = append(l.tenant.wanting, l); len(l.tenant.wanting) == 1 {
 				d.wanting = append(d.wanting, l.tenant)

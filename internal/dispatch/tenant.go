@@ -13,8 +13,8 @@ const shareOfFree = 7
 
 // tenant is one tenant's part of the dispatcher, which keeps its flood from starving the others.
 type tenant struct {
-	held    int
-	wanting []*lane // in the order that they asked for a claim
+	requests int
+	wanting  []*lane // in the order that they asked for a claim
 	// largeBodies comes before the process's, where the tenant then has no more waiting than fits.
 	largeBodies *semaphore.Weighted
 }
@@ -28,13 +28,13 @@ func (d *Dispatcher) tenant(name string) *tenant {
 	return t
 }
 
-// roomIn says how many more jobs a tenant may lease.
+// roomIn says how many more requests a tenant may have.
 func (d *Dispatcher) roomIn(t *tenant) int {
-	free := maxHeld - d.held.count
-	if t.held == 0 && free == 1 {
+	free := maxRequests - d.held.requests
+	if t.requests == 0 && free == 1 {
 		return 1
 	}
-	return (shareOfFree*free - t.held) / (shareOfFree + 1)
+	return (shareOfFree*free - t.requests) / (shareOfFree + 1)
 }
 
 // takeAccepts removes the new events of the next commit. When not all fit, tenants take turns.

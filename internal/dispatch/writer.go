@@ -143,12 +143,6 @@ func (d *Dispatcher) planClaim(r *round, l *lane) {
 	r.Claims = append(r.Claims, &store.Claim{Endpoint: l.id, Limit: n, MaxBytes: laneBytes - l.held.bytes, LeaseFor: d.Lease})
 }
 
-func (d *Dispatcher) reserve(l *lane, n int) {
-	l.held.count += n
-	l.tenant.held += n
-	d.held.count += n
-}
-
 // planAccepts leases new deliveries as they are inserted, where that overtakes no due work.
 func (d *Dispatcher) planAccepts(r *round) {
 	r.accepts = d.takeAccepts()

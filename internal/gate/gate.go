@@ -47,6 +47,9 @@ func (g *Gate) SetLimits(l Limits) {
 // Open counts the requests under way.
 func (g *Gate) Open() int { return g.open }
 
+// Width is the most requests that can be open: the concurrency, or more just after that was lowered.
+func (g *Gate) Width() int { return max(g.limits.Concurrency, g.open) }
+
 // Tripped reports whether the circuit is open.
 func (g *Gate) Tripped() bool { return g.tripped }
 
