@@ -19,7 +19,7 @@ endif
 tool = "$$(go -C "$(CURDIR)/tools" tool -n $(1))"
 LINTER ?= $(call tool,golangci-lint)
 
-.PHONY: build test test-deps test-wasm test-quickstart fmt-check vet lint tidy tidy-check api api-check cross dist doctor-page bench
+.PHONY: build test test-deps test-wasm test-quickstart fmt-check vet lint tidy tidy-check api api-check cross dist doctor-page bench profile
 
 build:
 	go build -o bin/ ./cmd/hooklab
@@ -76,3 +76,9 @@ doctor-page:
 
 bench:
 	go run ./bench $(ARGS)
+
+profile:
+	rm -f bin/profiled-*.pprof
+	go build -o bin/ ./bench/profiled
+	go run ./bench -binary bin/profiled $(ARGS)
+	go tool pprof -top -cum -nodecount 60 bin/profiled-*.pprof

@@ -15,6 +15,13 @@ func (c *Catalog) Settings() *Settings { return c.settings.Load() }
 // Cipher seals with the key that the database is encrypted with, which every node has.
 func (c *Catalog) Cipher() *secret.Cipher { return c.cipher.Load() }
 
+// Len counts the resources of all kinds and tenants.
+func (c *Catalog) Len() int {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return len(c.index.byID)
+}
+
 // Tenant gives a tenant, or nil.
 func (c *Catalog) Tenant(name string) *Tenant {
 	return compiled[Tenant](c.named(RecordTenant, name, name))

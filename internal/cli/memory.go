@@ -8,32 +8,36 @@ import (
 	"time"
 )
 
-// softMemoryLimit is about what the limits on connections and bodies add up to.
-const softMemoryLimit = 400 << 20
+const (
+	// softMemoryLimit is about what the limits on connections and bodies add up to.
+	softMemoryLimit = 400 << 20
+	// resourceBytes is about what an endpoint or a route takes.
+	resourceBytes = 1 << 10
+)
 
-// limitMemory has garbage collected early near softMemoryLimit, where the heap would otherwise
-// double. The limit rises with what is really in use, so a huge catalog is not collected without end.
-func limitMemory() (stop func()) {
+// limitMemory has garbage collected early near softMemoryLimit plus the catalog's size, where the heap would
+// otherwise double. The limit rises with what is really in use, so that no heap is collected without end.
+func limitMemory(resources func() int) (stop func()) {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return func() {}
 	}
-	before := debug.SetMemoryLimit(softMemoryLimit)
+	before := debug.SetMemoryLimit(-1)
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		defer debug.SetMemoryLimit(before)
 		inUse := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
-		for limit := int64(softMemoryLimit); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(time.Second):
-			}
+		for limit := before; ctx.Err() == nil; {
 			metrics.Read(inUse)
-			if next := max(softMemoryLimit, int64(inUse[0].Value.Uint64()+inUse[1].Value.Uint64())*6/5); next != limit {
+			planned := softMemoryLimit + int64(resources())*resourceBytes
+			if next := max(planned, int64(inUse[0].Value.Uint64()+inUse[1].Value.Uint64())*6/5); next != limit {
 				limit = next
 				debug.SetMemoryLimit(limit)
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Second):
 			}
 		}
 	}()

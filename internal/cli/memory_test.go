@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-func TestTheMemoryLimitStaysAboveWhatIsInUse(t *testing.T) {
+func TestTheMemoryLimitAllowsForTheCatalogAndWhatIsInUse(t *testing.T) {
 	t.Setenv("GOMEMLIMIT", "")
 	synctest.Test(t, func(t *testing.T) {
-		defer limitMemory()()
+		defer limitMemory(func() int { return 1024 })()
 		settled := func() int64 {
 			runtime.GC()
 			time.Sleep(2 * time.Second)
@@ -20,7 +20,7 @@ func TestTheMemoryLimitStaysAboveWhatIsInUse(t *testing.T) {
 		untouched := make([]byte, softMemoryLimit)
 		high := settled()
 		runtime.KeepAlive(untouched)
-		if low := settled(); high <= softMemoryLimit || low != softMemoryLimit {
+		if low := settled(); high <= low || low != softMemoryLimit+1<<20 {
 			t.Errorf("the limit was %d with a large heap and %d after it", high, low)
 		}
 	})

@@ -65,7 +65,6 @@ func serveCommand() *cobra.Command {
 
 func serve(ctx context.Context, o server.Options, out io.Writer) error {
 	defer runtime.KeepAlive(make([]byte, minHeap))
-	defer limitMemory()()
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	reload := make(chan os.Signal, 1)
@@ -76,6 +75,7 @@ func serve(ctx context.Context, o server.Options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	defer limitMemory(s.Catalog.Len)()
 	greet(out, s, o)
 	for err == nil && ctx.Err() == nil {
 		select {
