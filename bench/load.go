@@ -53,20 +53,27 @@ func send(ctx context.Context, address string, book *ledger) error {
 	book.began = time.Now()
 	for _, s := range senders {
 		group.Go(func() error {
-			conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-			if err != nil {
+			return connect(ctx, address, func(conn net.Conn) (err error) {
+				s.conn, s.replies = conn, newWire(conn)
+				for i := int(taken.Add(1)) - 1; i < book.events && err == nil; i = int(taken.Add(1)) - 1 {
+					err = s.post(ctx, i)
+				}
 				return err
-			}
-			defer conn.Close()
-			defer context.AfterFunc(ctx, func() { conn.Close() })()
-			s.conn, s.replies = conn, newWire(conn)
-			for i := int(taken.Add(1)) - 1; i < book.events && err == nil; i = int(taken.Add(1)) - 1 {
-				err = s.post(ctx, i)
-			}
-			return err
+			})
 		})
 	}
 	return group.Wait()
+}
+
+// connect runs use on a new connection, which is closed when that or ctx ends.
+func connect(ctx context.Context, address string, use func(net.Conn) error) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	return use(conn)
 }
 
 // sender is one connection.

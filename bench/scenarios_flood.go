@@ -75,32 +75,27 @@ func (f forgery) flood(ctx context.Context, address string, perSecond int, more 
 		"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", f.path, address, strings.Repeat("0", 64), len(body), body)
 	var taken, refused atomic.Int64
 	began := time.Now()
-	group, ctx := errgroup.WithContext(ctx)
-	for range floodConnections {
-		group.Go(func() error {
-			conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-			if err != nil {
+	forge := func(conn net.Conn) error {
+		replies := newWire(conn)
+		for n := int(taken.Add(1)); more(n, time.Since(began)); n = int(taken.Add(1)) {
+			if perSecond > 0 {
+				time.Sleep(time.Duration(n)*time.Second/time.Duration(perSecond) - time.Since(began))
+			}
+			if _, err := conn.Write(request); err != nil {
 				return err
 			}
-			defer conn.Close()
-			defer context.AfterFunc(ctx, func() { conn.Close() })()
-			replies := newWire(conn)
-			for n := int(taken.Add(1)); more(n, time.Since(began)); n = int(taken.Add(1)) {
-				if perSecond > 0 {
-					time.Sleep(time.Duration(n)*time.Second/time.Duration(perSecond) - time.Since(began))
-				}
-				if _, err := conn.Write(request); err != nil {
-					return err
-				}
-				if err := replies.next(); err != nil {
-					return err
-				}
-				if refused.Add(1); string(replies.word) != f.status {
-					return fmt.Errorf("a forged request got %s, not %s: %s", replies.word, f.status, replies.body)
-				}
+			if err := replies.next(); err != nil {
+				return err
 			}
-			return nil
-		})
+			if refused.Add(1); string(replies.word) != f.status {
+				return fmt.Errorf("a forged request got %s, not %s: %s", replies.word, f.status, replies.body)
+			}
+		}
+		return nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for range floodConnections {
+		group.Go(func() error { return connect(ctx, address, forge) })
 	}
 	err := group.Wait()
 	return float64(refused.Load()) / time.Since(began).Seconds(), err

@@ -2,24 +2,18 @@ package cli
 
 import (
 	"bytes"
-	"os"
 	"strings"
 	"testing"
 )
 
 func TestContractCommands(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for name, text := range map[string]string{
+	amongFiles(t, map[string]string{
 		"v1.json":     "\uFEFF{\"type\":\"object\",\r\n\"required\":[\"id\"]}\r\n",
 		"v2.json":     `{"type":"order.created","headers":["X-Trace"],"max_bytes":"1KiB","schema":{"type":"object","required":["id","total"]}}`,
 		"broken.json": `{"type":"text"}`,
 		"order.json":  "\uFEFF{\"id\":1}\r\n",
 		"cloud.json":  `{"specversion":"1.0","id":"1","source":"s","type":"t","data":{}}`,
-	} {
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	})
 	for _, c := range []struct {
 		args   string
 		status int

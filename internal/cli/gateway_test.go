@@ -3,7 +3,6 @@ package cli
 import (
 	"io"
 	"net/http"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -82,15 +81,10 @@ func TestAnEventIsPublishedFoundRetriedAndReplayed(t *testing.T) {
 
 func TestResourcesTokensTenantsAndContractsAreManaged(t *testing.T) {
 	withGateway(t, func(s shell, _ *gatewaytest.Gateway, receiver *gatewaytest.Receiver) {
-		s.Chdir(s.TempDir())
-		for name, text := range map[string]string{
+		amongFiles(s.T, map[string]string{
 			"secret": gatewaytest.EndpointSecret + "\r\n", "source.json": "\ufeff{\"type\":\"application\"}\r\n",
 			"v1.json": `{"type":"object"}`, "v2.json": `{"type":"object","required":["id"]}`,
-		} {
-			if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-				s.Fatal(err)
-			}
-		}
+		})
 		s.Setenv("ADMIN", gatewaytest.AdminToken)
 		s.Setenv(tokenVariable, s.field("tenants create acme", "token"))
 		s.Setenv("VIEWER", s.field("tokens create viewer name=ci", "token"))

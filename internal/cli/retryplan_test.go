@@ -1,22 +1,18 @@
 package cli
 
 import (
-	"os"
 	"strings"
 	"testing"
 )
 
 func TestRetryPlan(t *testing.T) {
-	t.Chdir(t.TempDir())
 	t.Setenv("HOOKLAB_CONFIG", "")
-	if err := os.WriteFile("own.yaml", []byte(`version: 1
+	amongFiles(t, map[string]string{"own.yaml": `version: 1
 endpoint_defaults: {retry: [10s]}
 endpoints:
   - {name: plain, url: "https://a.example", secret_env: UNSET_SECRET}
   - {name: once, url: "https://a.example", retry: []}
-`), 0o600); err != nil {
-		t.Fatal(err)
-	}
+`})
 	for _, c := range []struct {
 		args   string
 		status int

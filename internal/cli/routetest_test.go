@@ -2,15 +2,13 @@ package cli
 
 import (
 	"bytes"
-	"os"
 	"strings"
 	"testing"
 )
 
 func TestCheckAndRouteTest(t *testing.T) {
-	t.Chdir(t.TempDir())
 	t.Setenv("HOOKLAB_CONFIG", "")
-	for name, text := range map[string]string{
+	amongFiles(t, map[string]string{
 		"plain.yaml": "version: 1\nendpoints: [{name: a, url: 'pull:'}]\n",
 		"push.json":  `{"ref":"main","id":7615917337495251231,"action":"opened"}`,
 		"hooklab.yaml": `version: 1
@@ -31,11 +29,7 @@ routes:
 contracts:
   - {source: orders, type: order.created, schema: {required: [total]}}
 `,
-	} {
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	})
 	for _, c := range []struct {
 		args   string
 		status int

@@ -52,7 +52,7 @@ type Node struct {
 	validUntil time.Time // no later than the row expires
 	expiry     *time.Timer
 	leases     map[model.ID]standing
-	changed    chan struct{} // closed when Owns may give another answer
+	changed    chan struct{} // closed when Runs may give another answer
 	outbox     outbox
 	alone      bool
 }

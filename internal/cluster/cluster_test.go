@@ -180,8 +180,8 @@ func TestOneNodeRunsAJobAndAnotherTakesOver(t *testing.T) {
 	admin := connect(t, db)
 	exec(t, admin, fmt.Sprintf(`ALTER TABLE nodes ADD CHECK (slot <> %d) NOT VALID`, slot(a)))
 	b.Await("the takeover", onB.Load)
-	if a.Owns(job) || !b.Owns(job) {
-		t.Errorf("the old owner says %v and the new one %v", a.Owns(job), b.Owns(job))
+	if onA.Load() {
+		t.Error("the old owner still runs the job")
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -76,18 +75,4 @@ func joinSurrogates(text []byte) []byte {
 		}
 		return []byte(character)
 	})
-}
-
-// ValueJSON gives one YAML value, such as a route's conditions, as JSON with every number's digits kept.
-func ValueJSON(text string) (json.RawMessage, error) {
-	if json.Valid([]byte(text)) {
-		return json.RawMessage(text), nil
-	}
-	d := parse([]byte("value:\n " + strings.ReplaceAll(text, "\n", "\n ")))
-	if len(d.mistakes) > 0 {
-		return nil, fmt.Errorf("line %d: %s", max(d.mistakes[0].Line-1, 1), d.mistakes[0].Detail)
-	}
-	var file struct{ Value json.RawMessage }
-	err := json.Unmarshal(d.json, &file)
-	return file.Value, err
 }

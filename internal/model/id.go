@@ -38,13 +38,6 @@ type IDs struct {
 	last, slot atomic.Int64
 }
 
-// NewIDs makes ids for a node's slot, all greater than after.
-func NewIDs(slot int, after ID) *IDs {
-	g := new(IDs)
-	g.Move(slot, after)
-	return g
-}
-
 // Move makes ids for another slot from now on, all greater than after.
 func (g *IDs) Move(slot int, after ID) {
 	for last := g.last.Load(); last < int64(after>>nodeBits); last = g.last.Load() {

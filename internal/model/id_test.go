@@ -8,7 +8,8 @@ import (
 func TestIDsRiseAndKeepTheirSlotAndTime(t *testing.T) {
 	ahead := FirstIDAt(time.Now().Add(time.Hour))
 	for _, after := range []ID{0, ahead} {
-		ids, last := NewIDs(5, after), after
+		ids, last := new(IDs), after
+		ids.Move(5, after)
 		for range 10_000 {
 			id := ids.Next()
 			if id <= last || id%NodeSlots != 5 || id.Text("") <= last.Text("") {
@@ -17,13 +18,13 @@ func TestIDsRiseAndKeepTheirSlotAndTime(t *testing.T) {
 			last = id
 		}
 	}
-	if age := time.Since(NewIDs(0, 0).Next().Time()); age < 0 || age > time.Minute {
+	if age := time.Since(new(IDs).Next().Time()); age < 0 || age > time.Minute {
 		t.Errorf("a new id is %v old", age)
 	}
 }
 
 func TestIDTextHasOneSpelling(t *testing.T) {
-	id := NewIDs(1, 0).Next()
+	id := new(IDs).Next()
 	text := id.Text(EventPrefix)
 	if got, ok := ParseID(EventPrefix, text); !ok || got != id {
 		t.Errorf("%s gave %d", text, got)

@@ -35,12 +35,9 @@ func (s *Server) followCluster(context.Context) error {
 	return nil
 }
 
-// Owns reports whether this node is the one that runs id: a resource's id, or a small number that names a job.
-// It never waits. If no node runs id, this one sets out to, and says so a moment later. On SQLite it is always true.
-func (s *Server) Owns(id model.ID) bool { return s.node == nil || s.node.Runs(id) }
-
 // RunAlone runs job whenever this node owns id, and ends the job's context when it no longer does.
 // It returns once ctx has ended, or the job has returned of its own accord.
+// The id is a resource's, or a small number that names a job. On SQLite this node owns them all.
 func (s *Server) RunAlone(ctx context.Context, id model.ID, job func(context.Context)) {
 	if s.node == nil {
 		job(ctx)
