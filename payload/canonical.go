@@ -86,9 +86,7 @@ func (s *scanner) digest(i int) (sum [sha256.Size]byte, end int) {
 			child, i = s.digest(i)
 			h.Write(child[:])
 		}
-		if i = s.space(i); s.text[i] == ',' {
-			i = s.space(i + 1)
-		}
+		i = s.nextMember(i)
 	}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		child = members[key]

@@ -121,11 +121,12 @@ func TestCanonicalFollowsMeaning(t *testing.T) {
 	}
 }
 
-// FuzzParse holds the scanner, the index and the walk to encoding/json.
+// FuzzParse holds the scanner, the index, the outlines and the walk to encoding/json.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":{"b":[1,{"c":-0.5e+3}],"b":"long enough \"\u00e9\\ é ! #"}}`, `[tru]`, `01`, `1.`, `-`, `1e`, `{"a":1,}`, `[1,]`,
 		"\"a tab\tin a long string\"", `"\u12g4"`, ` [ ] `, `{"":{}}`, `{"a" 1}`,
+		`{"a\":1,\"b":0,"a":1,"b":", ","\u0061":[[],",",{}],"ab":null,"":2}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -142,6 +143,13 @@ func FuzzParse(f *testing.F) {
 		}
 		if got, want := rebuild(v), decode(text); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
+		}
+		// Spaces make each object and array large enough to be outlined, and the array around it keeps it out of the index.
+		var spaced bytes.Buffer
+		if len(text) < 200 && json.Indent(&spaced, text, strings.Repeat(" ", 2<<10), "") == nil {
+			if got, want := rebuild(payload.Parse(fmt.Appendf(nil, "[%s]", &spaced))), []any{decode(text)}; !reflect.DeepEqual(got, want) {
+				t.Fatalf("spaced out, got %v, want %v", got, want)
+			}
 		}
 		respelled, _ := json.Marshal(decode(text))
 		if !bytes.Equal(v.AppendCanonical(nil), payload.Parse(respelled).AppendCanonical(nil)) {

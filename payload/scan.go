@@ -14,7 +14,7 @@ import (
 const MaxDepth = 1000
 
 // maxEntries bounds an index's memory. A document with more members outside
-// arrays gets no index, and is walked for each path instead.
+// arrays gets no index, and only the objects on a path are outlined.
 const maxEntries = 1 << 16
 
 // Validate gives a 422 invalid_json problem unless text is one JSON value that

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"math"
+	"sync"
 )
 
 // Kind is a JSON type.
@@ -29,6 +30,9 @@ func (k Kind) String() string {
 type document struct {
 	text  []byte
 	index []entry
+
+	mu       sync.Mutex
+	outlines map[int]outline // by where the object or array starts
 }
 
 // Value is a part of a JSON document, still in its original bytes. The zero
@@ -58,7 +62,7 @@ func Parse(text []byte) Value {
 	if start < 0 {
 		return Value{}
 	}
-	return Value{doc: &document{text, s.index}, start: start, end: end, last: int32(len(s.index))}
+	return Value{doc: &document{text: text, index: s.index}, start: start, end: end, last: int32(len(s.index))}
 }
 
 // Exists reports whether there is a value. A null exists.
@@ -128,6 +132,10 @@ func (v Value) Child(step Step) (child Value) {
 				child = v.doc.value(i)
 			}
 		}
+	case kind == Object && v.outlined():
+		return v.outlinedField(step.Key)
+	case kind == Array && step.Index >= 0 && v.outlined():
+		return v.outlinedElement(step.Index)
 	case kind == Object:
 		for m := range v.Members() {
 			if string(m.Key.Bytes()) == step.Key {
@@ -172,16 +180,31 @@ func (v Value) members(yield func(Member) bool) {
 	s := scanner{text: v.doc.text}
 	for i := s.space(v.start + 1); i < v.end-1; {
 		m := Member{Start: i - v.start}
-		if kind == Object {
-			m.Key = Value{doc: v.doc, start: i, end: s.string(i)}
-			i = s.space(s.space(m.Key.end) + 1)
-		}
+		m.Key, i = v.keyAt(&s, i)
 		m.Value = Value{doc: v.doc, start: i, end: s.value(i, 0, false)}
 		if m.End = m.Value.end - v.start; !yield(m) {
 			return
 		}
-		i = s.space(s.space(m.Value.end) + 1)
+		i = s.nextMember(m.Value.end)
 	}
+}
+
+// keyAt gives the key of v's member at an offset, absent in an array, and where its value starts.
+func (v Value) keyAt(s *scanner, i int) (key Value, valueStart int) {
+	if s.text[v.start] == '[' {
+		return Value{}, i
+	}
+	key = Value{doc: v.doc, start: i, end: s.string(i)}
+	return key, s.space(s.space(key.end) + 1)
+}
+
+// nextMember goes from the end of a valid member to the start of the next, or to the closing bracket.
+func (s *scanner) nextMember(end int) int {
+	i := s.space(end)
+	if s.text[i] == ',' {
+		return s.space(i + 1)
+	}
+	return i
 }
 
 func unquote(quoted []byte) []byte {

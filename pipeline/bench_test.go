@@ -103,3 +103,37 @@ func BenchmarkSize(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkManyPaths shows that a hundred conditions or operations cost little more than one, wherever they lead.
+func BenchmarkManyPaths(b *testing.B) {
+	var members strings.Builder
+	for i := range 100_000 {
+		fmt.Fprintf(&members, `"k%d":%[1]d,`, i)
+	}
+	items := `[` + strings.Repeat(`{"sku":"A-1000","quantity":2},`, 40_000) + `{}]`
+	for _, shape := range []struct{ name, body, path string }{
+		{"wide", `{` + members.String() + `"end":1}`, "k%d00"},
+		{"long", `{"items":` + items + `}`, "items.%d00.sku"},
+		{"nested", `{"entry":[{"changes":[{"value":{"items":` + items + `}}]}]}`, "entry.0.changes.0.value.f%d"},
+	} {
+		for _, count := range []int{1, 100} {
+			var conditions, operations []string
+			for i := range count {
+				path := fmt.Sprintf(shape.path, 100+i)
+				conditions = append(conditions, fmt.Sprintf(`{"path":%q,"not_equals":true}`, path))
+				operations = append(operations, fmt.Sprintf(`{"set":{"path":%q,"value":true}}`, path))
+			}
+			for _, part := range [][2]string{{"when", strings.Join(conditions, ",")}, {"transform", strings.Join(operations, ",")}} {
+				raw, rs := []byte(shape.body), routes(b, fmt.Sprintf(`{"to":"x",%q:[%s]}`, part[0], part[1]))
+				b.Run(fmt.Sprintf("%s/%s/%d", shape.name, part[0], count), func(b *testing.B) {
+					b.SetBytes(int64(len(raw)))
+					for b.Loop() {
+						if err := planOne(raw, rs); err != nil {
+							b.Fatal(err)
+						}
+					}
+				})
+			}
+		}
+	}
+}

@@ -24,8 +24,12 @@ func (w *writer) node(n *node) {
 	}
 	copied, end := 0, 1 // how far raw is dealt with; where the last member ends
 	position, empty := 0, true
+	inArray, bySlot := n.source.Kind() == payload.Array, map[payload.Step]*edit{}
+	for _, e := range n.edits {
+		bySlot[slotOf(inArray, e.slot.Key, e.slot.Index)] = e
+	}
 	for m := range n.source.Members() {
-		e := n.editOf(m, position)
+		e := bySlot[slotOf(inArray, string(m.Key.Bytes()), position)]
 		// An edit under a repeated key drops the copies that the last one hides,
 		// or a receiver that reads the first would see what was removed.
 		dropped := e != nil && (!e.source.Exists() || m.Value != e.original)
@@ -45,7 +49,9 @@ func (w *writer) node(n *node) {
 			w.node(&e.node)
 			copied = m.End
 		}
-		position, end = position+1, m.End
+		if position, end = position+1, m.End; inArray && !empty && position > n.edits[len(n.edits)-1].slot.Index {
+			break // the rest stays as it is
+		}
 	}
 	w.write(raw[copied:end])
 	w.added(n, empty)
@@ -68,12 +74,10 @@ func (w *writer) added(n *node, empty bool) {
 	}
 }
 
-func (n *node) editOf(m payload.Member, position int) *edit {
-	key, inObject := m.Key.Bytes(), m.Key.Exists()
-	for _, e := range n.edits {
-		if inObject && e.slot.Key == string(key) || !inObject && e.slot.Index == position {
-			return e
-		}
+// slotOf keeps what tells members apart: the position in an array, the key in an object.
+func slotOf(inArray bool, key string, position int) payload.Step {
+	if inArray {
+		return payload.Step{Index: position}
 	}
-	return nil
+	return payload.Step{Key: key}
 }
