@@ -105,7 +105,11 @@ func bulkAction(action model.Action, short string, filters ...filter) *cobra.Com
 			return g.show(count)
 		}
 		if !*yes {
-			fmt.Fprintf(g.notes, "This will %s %d %s. Go on? [y/N] ", action, count.Get("count").Int(), printable(count.Get("of").Str))
+			n, noun := count.Get("count").Int(), printable(count.Get("of").Str)
+			if n == 1 {
+				noun = strings.TrimSuffix(strings.Replace(noun, "ies", "y", 1), "s")
+			}
+			fmt.Fprintf(g.notes, "This will %s %d %s. Go on? [y/N] ", action, n, noun)
 			answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no answer is no
 			if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
 				fmt.Fprintln(g.notes, "\nNothing was changed. In a script, add --yes.")

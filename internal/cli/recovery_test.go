@@ -22,7 +22,7 @@ func TestDeadLettersAreCountedAndRecovered(t *testing.T) {
 		s.expect(0, "dead-letters --rejected", `^SOURCE.*\n$`)
 		s.expect(0, "bulk discard --endpoint out --since 1h --dry-run", `count +1\nof +dead letters`)
 		s.expect(0, "bulk discard --rejected --yes", `count +0\nof +rejected events`)
-		s.expect(1, "bulk discard", `This will discard 1 dead letters\. Go on\?.*\nNothing was changed`)
+		s.expect(1, "bulk discard", `This will discard 1 dead letter\. Go on\?.*\nNothing was changed`)
 		s.expect(2, "bulk discard --yes --endpoint=", "--endpoint is empty")
 		if status := Run(s.Context(), []string{"bulk", "retry"}, strings.NewReader("y\r\n"), io.Discard, io.Discard); status != 0 {
 			s.Fatalf("answering y gave %d", status)
