@@ -95,6 +95,7 @@ func TestValidateNamesTheCause(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		nested(payload.MaxDepth + 1): "nests deeper", "": "empty", "\ufeff{}": "byte-order mark", `{"a":`: "ends too soon", `{} x`: "byte 3",
+		"\xff\xfe{\x00}\x00": "UTF-16",
 	} {
 		if err := payload.Validate([]byte(text)); problem.Code(err) != "invalid_json" || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: %v", text, err)

@@ -32,6 +32,8 @@ func Validate(text []byte) error {
 		detail = "the body is empty"
 	case bytes.HasPrefix(text, []byte(byteOrderMark)):
 		detail, fix = "the body starts with a byte-order mark, which JSON does not allow", "Save it as UTF-8 without the mark."
+	case bytes.HasPrefix(text, []byte("\xff\xfe")), bytes.HasPrefix(text, []byte("\xfe\xff")):
+		detail, fix = "the text is UTF-16, and JSON must be UTF-8", "Save it as UTF-8."
 	case s.failedAt >= len(text):
 		detail = "the body's JSON ends too soon"
 	}

@@ -52,7 +52,7 @@ func contractCheckCommand() *cobra.Command {
 				report(args[0], nil)
 			}
 			for _, file := range args[1:] {
-				raw, err := sampleBody(cmd, file)
+				raw, err := readExactly(cmd, file)
 				if err != nil {
 					return err
 				}

@@ -72,7 +72,7 @@ func withFields[S any](cmd *cobra.Command, arguments int, run func(g *gateway, a
 }
 
 func readObject(cmd *cobra.Command, path string) ([]byte, error) {
-	text, err := sampleBody(cmd, path)
+	text, err := readExactly(cmd, path)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ func findField(spec reflect.Type, name string) (field, error) {
 func (f field) read(value string) (text string, err error) {
 	switch f.from {
 	case "_env":
-		text = os.Getenv(value)
+		text = secret.Trim(os.Getenv(value))
 	case "_file":
 		text, _ = secret.ReadFile(value) // its error would repeat the name, which may be the secret itself
 	default:
@@ -165,6 +165,8 @@ func (f field) read(value string) (text string, err error) {
 	}
 	if text == "" {
 		return "", usagef("what %s names is missing, unreadable or empty", f.name)
+	} else if !secret.IsText(text) {
+		return "", usagef("what %s names does not hold UTF-8 text", f.name)
 	}
 	return text, nil
 }

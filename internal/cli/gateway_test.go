@@ -81,8 +81,11 @@ func TestAnEventIsPublishedFoundRetriedAndReplayed(t *testing.T) {
 
 func TestResourcesTokensTenantsAndContractsAreManaged(t *testing.T) {
 	withGateway(t, func(s shell, _ *gatewaytest.Gateway, receiver *gatewaytest.Receiver) {
+		unmarked := strings.Join(strings.Split(gatewaytest.EndpointSecret+"\r\n", ""), "\x00") + "\x00" // UTF-16
+		s.Setenv("FROM_CRLF_FILE", gatewaytest.EndpointSecret+"\r")
 		amongFiles(s.T, map[string]string{
 			"secret": gatewaytest.EndpointSecret + "\r\n", "source.json": "\ufeff{\"type\":\"application\"}\r\n",
+			"utf16": "\xff\xfe" + unmarked, "unmarked": unmarked, "latin1": "caf\xe9",
 			"v1.json": `{"type":"object"}`, "v2.json": `{"type":"object","required":["id"]}`,
 		})
 		s.Setenv("ADMIN", gatewaytest.AdminToken)
@@ -100,6 +103,10 @@ func TestResourcesTokensTenantsAndContractsAreManaged(t *testing.T) {
 			{0, "sources put app -f source.json", `token +hla_`},
 			{0, "endpoints put out secret_file=secret retry=1s,2s circuit.failures=3 url=" + receiver.URL, `\["1s","2s"\]`},
 			{0, "endpoints secret out --json", `"` + gatewaytest.EndpointSecret + `"`},
+			{0, "sources create a type=github secret_file=utf16 --json", `"` + gatewaytest.EndpointSecret + `"`},
+			{0, "sources create b type=github secret_env=FROM_CRLF_FILE --json", `"` + gatewaytest.EndpointSecret + `"`},
+			{2, "sources create c type=github secret_file=unmarked", "does not hold UTF-8 text"},
+			{2, "sources create c type=github secret_file=latin1", "does not hold UTF-8 text"},
 			{0, "endpoints update out retry=[] circuit= --json", `"retry":\[\],"from_file"`},
 			{0, "endpoints pause out", `paused +true`},
 			{0, "endpoints --state paused --token-env VIEWER", `\nout `},

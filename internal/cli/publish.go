@@ -44,7 +44,7 @@ While the gateway is away or busy, it tries again with the same key, which never
 		header, err := sampleHeader(*lines)
 		body := []byte(*text)
 		if err == nil && len(args) == 2 {
-			body, err = sampleBody(cmd, args[1])
+			body, err = readExactly(cmd, args[1])
 		}
 		if err != nil {
 			return err

@@ -37,7 +37,7 @@ func routeTestCommand() *cobra.Command {
 			if err != nil {
 				return reportConfigError(cmd, err)
 			}
-			if sample.Body, err = sampleBody(cmd, args[0]); err != nil {
+			if sample.Body, err = readExactly(cmd, args[0]); err != nil {
 				return err
 			}
 			trial, err := file.Try(source, sample)

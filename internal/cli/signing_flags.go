@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -12,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hooklab/hooklab/internal/doctor"
+	"github.com/hooklab/hooklab/internal/secret"
 	"github.com/hooklab/hooklab/signature"
 )
 
@@ -20,6 +19,7 @@ type schemeFlags struct {
 	provider, tokenEnv, method, url string
 	secretEnvs, settings, headers   []string
 	at                              int64
+	untrimmed                       bool // for the doctor, which must see a secret as the user's app does
 }
 
 func (f *schemeFlags) register(cmd *cobra.Command, urlHelp string) {
@@ -51,20 +51,24 @@ func (f *schemeFlags) config() (c signature.Config, err error) {
 	}
 	c.Secrets = make([]string, len(f.secretEnvs))
 	for i, name := range f.secretEnvs {
-		if c.Secrets[i], err = secretInVariable("--secret-env", name); err != nil {
+		if c.Secrets[i], err = f.secretInVariable("--secret-env", name); err != nil {
 			return c, err
 		}
 	}
 	if f.tokenEnv != "" {
-		c.VerificationToken, err = secretInVariable("--verification-token-env", f.tokenEnv)
+		c.VerificationToken, err = f.secretInVariable("--verification-token-env", f.tokenEnv)
 	}
 	return c, err
 }
 
 var usualVariableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 
-func secretInVariable(flag, name string) (string, error) {
-	switch value := os.Getenv(name); {
+func (f *schemeFlags) secretInVariable(flag, name string) (string, error) {
+	value := os.Getenv(name)
+	if !f.untrimmed {
+		value = secret.Trim(value)
+	}
+	switch {
 	case value != "":
 		return value, nil
 	case usualVariableName.MatchString(name):
@@ -94,25 +98,4 @@ func (f *schemeFlags) headerList() (list []signature.Header, err error) {
 		}
 	}
 	return list, nil
-}
-
-// maxInputFile is ten times the gateway's default body limit, which leaves room for a HAR file.
-const maxInputFile = 250 << 20
-
-// readExactly reads a file, or standard input for "-", and changes no byte of it.
-func readExactly(cmd *cobra.Command, path string) ([]byte, error) {
-	in := cmd.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		in = file
-	}
-	data, err := io.ReadAll(io.LimitReader(in, maxInputFile+1))
-	if len(data) > maxInputFile {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxInputFile>>20)
-	}
-	return data, err
 }

@@ -157,7 +157,7 @@ func (s *stompSend) queueLines(ctx context.Context, conn *stomp.Conn, stdin io.R
 	for first := true; lines.Scan(); first = false {
 		line := lines.Bytes()
 		if first {
-			if bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff")) {
+			if isUTF16(line) {
 				return errors.New("standard input is UTF-16; convert it to UTF-8")
 			}
 			line = bytes.TrimPrefix(line, []byte(byteOrderMark))

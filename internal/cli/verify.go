@@ -80,6 +80,7 @@ type requestFlags struct {
 }
 
 func (f *requestFlags) register(cmd *cobra.Command) {
+	f.untrimmed = true
 	f.schemeFlags.register(cmd, "the webhook's public URL, for the providers that sign it")
 	cmd.Flags().StringVar(&f.raw, "request", "", "a saved raw HTTP request, in place of BODY_FILE")
 	cmd.Flags().StringVar(&f.har, "har", "", "a HAR file, in place of BODY_FILE")

@@ -91,6 +91,7 @@ func TestSignatureCommands(t *testing.T) {
 		asUsual = " --provider github --secret-env SECRET "
 	)
 	t.Setenv("SECRET", secret)
+	t.Setenv("FROM_CRLF_FILE", secret+"\r")
 	t.Setenv("QUOTED", `"`+signature.NewSecret()+`"`)
 	for _, c := range []struct {
 		line, header, stdin string
@@ -106,6 +107,9 @@ func TestSignatureCommands(t *testing.T) {
 		{"sign --provider gethub --secret-env SECRET -", "", hello, exitUsage, "github"},
 		{"sign --provider github --secret-env UNSET_SECRET -", "", hello, exitUsage, "UNSET_SECRET is not set"},
 		{"sign --provider github --secret-env whsec_abc -", "", hello, exitUsage, "not the secret"},
+		{"sign --provider github --secret-env FROM_CRLF_FILE -", "", hello, exitOK, header + "\n"},
+		{"verify --provider github --secret-env FROM_CRLF_FILE -", header, hello, exitFailure, "secret_whitespace"},
+		{"verify" + asUsual + "-", header, "\xff\xfeH\x00", exitFailure, "is UTF-16"},
 		{"verify" + asUsual + "-", header, hello, exitOK, "valid"},
 		{"verify" + asUsual + "-", header, hello + "\n", exitFailure, "doctor  newline_added"},
 		{"verify" + asUsual + "-", "nonsense", hello, exitUsage, "'Name: value'"},

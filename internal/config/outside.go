@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hooklab/hooklab/internal/secret"
 )
@@ -31,7 +30,7 @@ func (o outside) env(name string) (string, error) {
 	value, set := o.getenv(name)
 	switch {
 	case set:
-		return usable(value, "the variable "+name)
+		return usable(secret.Trim(value), "the variable "+name)
 	case variableLike.MatchString(name):
 		return "", fmt.Errorf("the variable %s is not set", name)
 	}
@@ -65,7 +64,7 @@ func usable(value, holder string) (string, error) {
 	switch {
 	case strings.TrimSpace(value) == "":
 		return "", fmt.Errorf("%s is empty", holder)
-	case !utf8.ValidString(value):
+	case !secret.IsText(value):
 		return "", fmt.Errorf("%s does not hold UTF-8 text", holder)
 	}
 	return value, nil

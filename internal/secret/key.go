@@ -55,12 +55,6 @@ func LoadCipher(getenv func(string) (string, bool), keyFile string) (*Cipher, er
 	return c, nil
 }
 
-// ReadFile reads a secret from a file, without the byte-order mark and final line ends that editors add.
-func ReadFile(path string) (string, error) {
-	raw, err := os.ReadFile(path)
-	return strings.TrimRight(strings.TrimPrefix(string(raw), "\ufeff"), "\r\n"), err
-}
-
 // ReadOrCreate reads the secret in a file. If there is no file it makes a secret,
 // and returns once that is on disk, readable by its owner alone.
 func ReadOrCreate(path string, newSecret func() string) (value string, created bool, err error) {
