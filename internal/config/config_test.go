@@ -146,6 +146,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		"version: 1\nsources:\n\t- a":        ":3: this is not YAML",
 		"version: 1\nredact: [*hunter2]":     ":2: this is not YAML",
 		"version: 1\n\nredact: [caf\xe9]":    ":3: this line has a byte that is not text",
+		"version: 1\na:\u00a0b\nc: d":        "Line 2 has a no-break space",
 		"version: 1\n---\nsources: []":       ":2: a second document",
 		"version: 1\nredact: &loop [*loop]":  "too large or too deep",
 		"version: 1\nquota: &a {<<: *a}":     "too large or too deep",

@@ -58,6 +58,9 @@ func refuseSyntax(err error, text []byte) *document {
 	if syntax.ContextMsg != "" {
 		detail += fmt.Sprintf(" (%s that starts on line %d)", syntax.ContextMsg, syntax.ContextMark.Line)
 	}
+	if before, _, found := bytes.Cut(text, []byte("\u00a0")); found {
+		detail += fmt.Sprintf(". Line %d has a no-break space, as text copied from a web page may, which YAML does not count as a space", 1+bytes.Count(before, []byte("\n")))
+	}
 	return refuse(syntax.Mark.Line, detail+". Indent with spaces, and put quotes around values such as \"*\" and \"pull:\"")
 }
 
