@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -141,13 +142,20 @@ type field struct {
 	name, file string
 }
 
+// knownFields has the []field of each reflect.Type, as finding them costs more than decoding.
+var knownFields sync.Map
+
 func fieldsOf(t reflect.Type) []field {
+	if fields, ok := knownFields.Load(t); ok {
+		return fields.([]field)
+	}
 	var fields []field
 	for _, f := range reflect.VisibleFields(t) {
 		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
 			fields = append(fields, field{f, name, f.Tag.Get("file")})
 		}
 	}
+	knownFields.Store(t, fields)
 	return fields
 }
 

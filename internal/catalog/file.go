@@ -1,9 +1,7 @@
 package catalog
 
 import (
-	"maps"
 	"reflect"
-	"slices"
 
 	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/problem"
@@ -50,13 +48,14 @@ type fileWalk struct {
 	start  func(kind, name, consumer string) *resource
 	all    []*resource
 	byName map[string]map[string]*resource // by kind
+	names  map[string][]string             // by kind
 	tokens map[string]string               // to the path that has it
 }
 
 // resources validates the file and gives its settings, sources, endpoints and routes,
 // each built on what start gives for it.
 func (f *File) resources(c checker, start func(kind, name, consumer string) *resource) *fileWalk {
-	w := &fileWalk{start: start, byName: map[string]map[string]*resource{}, tokens: map[string]string{}}
+	w := &fileWalk{start: start, byName: map[string]map[string]*resource{}, names: map[string][]string{}, tokens: map[string]string{}}
 	settings := compileSettings(c, f.SettingsSpec, nil, nil)
 	w.declare(c, RecordSettings, RecordSettings, "").spec = encode(f.SettingsSpec)
 	for i, spec := range f.Sources {
@@ -104,7 +103,7 @@ func (w *fileWalk) declare(c checker, kind, name, consumer string) *resource {
 	}
 	r := w.start(kind, name, consumer)
 	r.FromFile, r.Dormant = true, false
-	w.all, w.byName[kind][name] = append(w.all, r), r
+	w.all, w.names[kind], w.byName[kind][name] = append(w.all, r), append(w.names[kind], name), r
 	return r
 }
 
@@ -113,7 +112,7 @@ func (w *fileWalk) lookup(c checker, kind, name string) *resource {
 		return r
 	}
 	if !c.failed() && !c.full() {
-		c.failf("the file has no %s %s%s", kind, quote(name), suggest(name, slices.Sorted(maps.Keys(w.byName[kind]))))
+		c.failf("the file has no %s %s%s", kind, quote(name), suggest(name, w.names[kind]))
 	}
 	return &resource{}
 }

@@ -55,7 +55,10 @@ var indirectSuffix = regexp.MustCompile(`_(env|file)(\.\d+)?$`)
 // failed says whether the value here, or one that holds it, has a mistake already.
 func (c checker) failed() bool {
 	for _, m := range *c.found {
-		path := indirectSuffix.ReplaceAllString(m.Path, "")
+		path := m.Path
+		if strings.Contains(path, "_env") || strings.Contains(path, "_file") { // far quicker than the pattern
+			path = indirectSuffix.ReplaceAllString(path, "")
+		}
 		if path == c.path || path == "" && m.Detail == notAnObject || strings.HasPrefix(c.path, path+".") {
 			return true
 		}

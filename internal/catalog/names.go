@@ -61,13 +61,11 @@ func (c checker) line(text string, limit int) {
 
 // suggest names the one of known that a word is a slip of the fingers from, as the end of a sentence.
 func suggest(word string, known []string) string {
-	best, bestDistance := "", min(3, len(word)/2+1)
+	best, slips := "", min(2, len(word)/2)
+	word = strings.ToLower(word)
 	for _, candidate := range known {
-		if gap := len(word) - len(candidate); max(gap, -gap) >= bestDistance {
-			continue
-		}
-		if d := editDistance(strings.ToLower(word), strings.ToLower(candidate)); d < bestDistance {
-			best, bestDistance = candidate, d
+		for lower := strings.ToLower(candidate); within(word, lower, slips); slips-- {
+			best = candidate
 		}
 	}
 	if best == "" {
@@ -76,22 +74,15 @@ func suggest(word string, known []string) string {
 	return "; did you mean " + best + "?"
 }
 
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+// within reports whether so many bytes added, dropped or changed can turn a into b.
+func within(a, b string, slips int) bool {
+	if max(len(a)-len(b), len(b)-len(a)) > slips {
+		return false
 	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
 	}
-	return row[len(b)]
+	return a == "" || b == "" || slips > 0 && (within(a[1:], b[1:], slips-1) || within(a[1:], b, slips-1) || within(a, b[1:], slips-1))
 }
 
 // oneOf checks an optional value against the choices.
