@@ -6,7 +6,6 @@ import (
 
 	"github.com/hooklab/hooklab/internal/model"
 	"github.com/hooklab/hooklab/internal/secret"
-	"github.com/hooklab/hooklab/pipeline"
 )
 
 // entry is a record and what it compiles to. It is immutable.
@@ -78,18 +77,6 @@ func shelfFor(kind, tenant string) shelfKey {
 	return shelfKey{kind, tenant}
 }
 
-type audience struct {
-	source   model.ID
-	consumer string
-}
-
-// routeList is in the order of the routes' ids, and so the same on every node.
-// Readers keep slices of routes, so it is appended to or copied, never changed in place.
-type routeList struct {
-	ids    ids
-	routes []*pipeline.Route
-}
-
 type contractKey struct {
 	source    model.ID
 	eventType string
@@ -102,7 +89,7 @@ type index struct {
 	byToken map[secret.Hash]tokenOwner
 	// The routes to an endpoint, and the routes from a source.
 	routesOf  idsBy[model.ID]
-	routes    map[audience]routeList
+	routes    map[audience]*routeList
 	contracts map[contractKey][]*entry // oldest version first
 	brokers   ids                      // the stomp sources and endpoints
 }
@@ -115,7 +102,7 @@ type tokenOwner struct {
 func newIndex() index {
 	return index{
 		byID: map[model.ID]*entry{}, shelves: map[shelfKey]*shelf{}, byToken: map[secret.Hash]tokenOwner{},
-		routesOf: idsBy[model.ID]{}, routes: map[audience]routeList{}, contracts: map[contractKey][]*entry{},
+		routesOf: idsBy[model.ID]{}, routes: map[audience]*routeList{}, contracts: map[contractKey][]*entry{},
 	}
 }
 
@@ -208,35 +195,6 @@ func (x *index) putTokens(old, e *entry) {
 		if token.validAt(time.Now()) { // one that has expired may be another's by now
 			x.byToken[token.hash()] = tokenOwner{e, token}
 		}
-	}
-}
-
-// link lists a route for as long as its endpoint is live.
-func (x *index) link(route *entry) {
-	if !x.byID[route.Endpoint].live() {
-		x.unlink(route)
-		return
-	}
-	key := audience{route.Source, route.Consumer}
-	list := x.routes[key]
-	i, found := slices.BinarySearch(list.ids, route.ID)
-	if found {
-		return
-	}
-	if i < len(list.routes) {
-		list.routes = slices.Clip(list.routes) // so that Insert copies
-	}
-	x.routes[key] = routeList{slices.Insert(list.ids, i, route.ID), slices.Insert(list.routes, i, compiled[pipeline.Route](route))}
-}
-
-func (x *index) unlink(route *entry) {
-	key := audience{route.Source, route.Consumer}
-	list := x.routes[key]
-	switch i, found := slices.BinarySearch(list.ids, route.ID); {
-	case found && len(list.ids) == 1:
-		delete(x.routes, key)
-	case found:
-		x.routes[key] = routeList{slices.Delete(list.ids, i, i+1), slices.Concat(list.routes[:i], list.routes[i+1:])}
 	}
 }
 

@@ -44,16 +44,33 @@ func (c *Catalog) SourceByToken(token string) *Source { return compiled[Source](
 // Routes gives a source's routes to the endpoints that may get a consumer's events.
 // The consumer is "" for an event that names none.
 func (c *Catalog) Routes(s *Source, consumer string) []*pipeline.Route {
+	own, everyones := c.routeTables(s, consumer)
+	return joinRoutes(own.routes, everyones.routes)
+}
+
+// RoutesFor is Routes without most of those that the event cannot match, where there are many.
+func (c *Catalog) RoutesFor(s *Source, consumer string, e *pipeline.Event) []*pipeline.Route {
+	own, everyones := c.routeTables(s, consumer)
+	return joinRoutes(own.candidates(e), everyones.candidates(e))
+}
+
+func (c *Catalog) routeTables(s *Source, consumer string) (own, everyones routeTable) {
 	c.mu.RLock()
-	own, everyones := c.index.routes[audience{s.ID, consumer}].routes, c.index.routes[audience{s.ID, AnyConsumer}].routes
-	c.mu.RUnlock()
-	switch {
-	case len(everyones) == 0 || consumer == AnyConsumer:
-		return slices.Clip(own)
-	case len(own) == 0:
-		return slices.Clip(everyones)
+	defer c.mu.RUnlock()
+	if consumer != AnyConsumer {
+		own = c.index.routeTable(audience{s.ID, consumer})
 	}
-	return slices.Concat(own, everyones)
+	return own, c.index.routeTable(audience{s.ID, AnyConsumer})
+}
+
+func joinRoutes(a, b []*pipeline.Route) []*pipeline.Route {
+	switch {
+	case len(b) == 0:
+		return a
+	case len(a) == 0:
+		return b
+	}
+	return slices.Concat(a, b)
 }
 
 // Endpoint gives an endpoint, or nil.

@@ -149,7 +149,8 @@ func (in *Intake) check(s Submission) error {
 
 // route adds the deliveries that today's routes give, to all endpoints or only one, and the bodies of their transforms.
 func (in *Intake) route(s Submission, a *store.Accept, only model.ID) error {
-	planned, err := pipeline.Plan(&pipeline.Event{Type: s.Type, Header: s.Header, Body: s.Body}, in.Catalog.Routes(s.Source, s.Consumer))
+	event := &pipeline.Event{Type: s.Type, Header: s.Header, Body: s.Body}
+	planned, err := pipeline.Plan(event, in.Catalog.RoutesFor(s.Source, s.Consumer, event))
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func (c *condition) holds(header http.Header, body *payload.Body) bool {
 		if len(lines) == 0 {
 			return c.holdsWhenAbsent()
 		}
-		return c.holdsForHeader(strings.Join(lines, ", "))
+		return c.holdsForHeader(headerText(lines))
 	}
 	v := body.Get(c.path)
 	switch kind := v.Kind(); {
