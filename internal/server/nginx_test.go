@@ -42,11 +42,16 @@ sources:
 	g.Do(http.MethodPost, "/hooks/keyed", `{}`, "X_Api_Key", gatewaytest.ProviderSecret).Expect(http.StatusOK)
 	expectStored(t, g, 3, 0)
 
+	// nginx refuses this one itself, which is an error to it.
+	g.Do(http.MethodPost, "/hooks/huge?key=hush", strings.Repeat(" ", 27<<20))
 	g.Await("nginx's log", func() bool {
 		log, _ := os.ReadFile(filepath.Join(proxy.Dir, "hooklab.log"))
-		if strings.Contains(string(log), "hush") {
-			t.Fatalf("a secret is in nginx's log:\n%s", log)
-		}
-		return strings.Contains(string(log), "/hooks/keyed")
+		return strings.Contains(string(log), `/hooks/huge" 413`)
 	})
+	logs, _ := filepath.Glob(filepath.Join(proxy.Dir, "*.log"))
+	for _, name := range logs {
+		if log, err := os.ReadFile(name); err != nil || strings.Contains(string(log), "hush") {
+			t.Errorf("%s has a secret, or cannot be read (%v):\n%s", name, err, log)
+		}
+	}
 }
