@@ -24,3 +24,23 @@ func BenchmarkCheck(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkFewFields checks two fields of a large event, with the schema written in each usual way.
+func BenchmarkFewFields(b *testing.B) {
+	const order = `{"type":"object","required":["id"],"properties":{"id":{"type":"string"},"state":{"enum":["new","paid"]}}}`
+	raw := []byte(`{"id":"o1","state":"paid","items":[` + strings.Repeat(`{"sku":"A-1000","quantity":2,"price":19.99},`, 1000) + `{}]}`)
+	for name, text := range map[string]string{
+		"inline": order, "ref": `{"$ref":"#/$defs/order","$defs":{"order":` + order + `}}`, "oneOf": `{"oneOf":[` + order + `,{"required":["ping"]}]}`,
+	} {
+		c := compile(b, schema(text))
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(raw)))
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := c.Check(nil, payload.New(raw, "", "", 0)); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -12,38 +12,6 @@ import (
 // maxValues bounds the memory of a decoded body.
 const maxValues = 2_000_000
 
-// shape is the part of a value that a schema looks at. Most contracts name a
-// few fields of a large event, and decoding the rest would be most of the work.
-type shape struct {
-	whole      bool // all of it
-	keys       bool // the names of members that are not in properties
-	properties map[string]*shape
-	items      *shape
-}
-
-// shapeOf gives nil for a schema that accepts anything.
-func shapeOf(s *jsonschema.Schema) *shape {
-	if s == nil || s.Bool != nil && *s.Bool {
-		return nil
-	}
-	understood := len(s.Properties)
-	if s.Items2020 != nil {
-		understood++
-	}
-	if len(inside(s)) > understood || len(inPlace(s)) > 0 || s.Enum != nil || s.Const != nil || s.UniqueItems {
-		return &shape{whole: true}
-	}
-	sh := &shape{properties: map[string]*shape{}, items: shapeOf(s.Items2020)}
-	sh.keys = s.AdditionalProperties != nil || s.MinProperties != nil || s.MaxProperties != nil || s.DependentRequired != nil || s.Dependencies != nil
-	for _, name := range s.Required {
-		sh.properties[name] = nil
-	}
-	for name, property := range s.Properties {
-		sh.properties[name] = shapeOf(property)
-	}
-	return sh
-}
-
 // decode gives as much of a body as its shape needs, and how deep that is.
 func decode(root payload.Value, sh *shape, wrong *findings) (value any, depth int, ok bool) {
 	if raw := root.Raw(); len(raw) > 2*maxValues && countValues(raw) > maxValues {

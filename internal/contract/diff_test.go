@@ -188,8 +188,16 @@ func TestCheckAgreesWithThePlainLibrary(t *testing.T) {
 		v, _ := jsonschema.UnmarshalJSON(strings.NewReader(text))
 		return v
 	}
-	for i := range 300 {
+	// Several subschemas on one value each need their own parts of it.
+	combined := []string{
+		`{"$ref":"#/$defs/a","$defs":{"a":%s},"properties":{"b":%s,"c":{"$ref":"#"}},"items":%s}`,
+		`{"if":%s,"then":%s,"else":%s}`, `{"oneOf":[%s,%s],"dependentSchemas":{"c":%s}}`, `{"anyOf":[%s,%s],"not":%s}`,
+	}
+	for i := range 500 {
 		s, compiler, name := text(g.schema(3)), jsonschema.NewCompiler(), fmt.Sprint("test:///", i)
+		if i >= 300 {
+			s = fmt.Sprintf(pick(g, combined...), text(g.schema(2)), text(g.schema(2)), text(g.schema(1)))
+		}
 		if err := compiler.AddResource(name, decode(s)); err != nil {
 			t.Fatal(err)
 		}

@@ -1,0 +1,71 @@
+package contract
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+// References can make a shape huge or endless, and each of its levels is a pass over the body.
+// What lies past these bounds is decoded whole.
+const (
+	maxShapeWork  = 50_000
+	maxShapeDepth = 16
+)
+
+// shape is the part of a value that a schema looks at. Most contracts name a
+// few fields of a large event, and decoding the rest would be most of the work.
+type shape struct {
+	whole      bool // all of it
+	keys       bool // the names of members that are not in properties
+	properties map[string]*shape
+	items      *shape
+}
+
+// shaper counts the subschemas and names that it has looked at.
+type shaper struct{ work int }
+
+// shapeOf gives the shape for schemas that apply to one value, and nil if they accept anything.
+func (p *shaper) shapeOf(schemas []*jsonschema.Schema, depth int) *shape {
+	sh := &shape{properties: map[string]*shape{}}
+	properties, items := map[string][]*jsonschema.Schema{}, []*jsonschema.Schema(nil)
+	looked := false
+	for i := 0; i < len(schemas); i++ {
+		s := schemas[i]
+		if s.Bool != nil && *s.Bool {
+			continue
+		}
+		if p.work > maxShapeWork || depth > maxShapeDepth || needsWhole(s) {
+			return &shape{whole: true}
+		}
+		more := inPlace(s)
+		looked, schemas = true, append(schemas, more...)
+		p.work += 1 + len(more) + len(s.Required) + len(s.Properties)
+		sh.keys = sh.keys || s.AdditionalProperties != nil || s.MinProperties != nil || s.MaxProperties != nil ||
+			s.DependentRequired != nil || s.DependentSchemas != nil || s.Dependencies != nil
+		for _, name := range s.Required {
+			sh.properties[name] = nil
+		}
+		for name, property := range s.Properties {
+			properties[name] = append(properties[name], property)
+		}
+		items = appendSchemas(items, s.Items2020)
+	}
+	if !looked {
+		return nil
+	}
+	sh.items = p.shapeOf(items, depth+1)
+	for _, name := range slices.Sorted(maps.Keys(properties)) { // so that every node runs out of work at the same place
+		sh.properties[name] = p.shapeOf(properties[name], depth+1)
+	}
+	return sh
+}
+
+func needsWhole(s *jsonschema.Schema) bool {
+	understood := len(s.Properties)
+	if s.Items2020 != nil {
+		understood++
+	}
+	return len(inside(s)) > understood || s.DynamicRef != nil || s.RecursiveRef != nil || s.Enum != nil || s.Const != nil || s.UniqueItems
+}
