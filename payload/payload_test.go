@@ -127,6 +127,7 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":{"b":[1,{"c":-0.5e+3}],"b":"long enough \"\u00e9\\ é ! #"}}`, `[tru]`, `01`, `1.`, `-`, `1e`, `{"a":1,}`, `[1,]`,
 		"\"a tab\tin a long string\"", `"\u12g4"`, ` [ ] `, `{"":{}}`, `{"a" 1}`,
+		`["\"\\\/\b\f\n\r\t\u0000","\uD83D\ude00","\ud83d","\ud83d\u0041","\ude00\ud83d\ud83d\ude00x","\ud83d\\ude00"]`,
 		`{"a\":1,\"b":0,"a":1,"b":", ","\u0061":[[],",",{}],"ab":null,"":2}`,
 	} {
 		f.Add([]byte(seed))

@@ -1,8 +1,6 @@
 package payload
 
 import (
-	"bytes"
-	"encoding/json"
 	"iter"
 	"math"
 	"sync"
@@ -205,22 +203,4 @@ func (s *scanner) nextMember(end int) int {
 		return s.space(i + 1)
 	}
 	return i
-}
-
-func unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	var text string
-	_ = json.Unmarshal(quoted, &text) // the scanner has checked it
-	return []byte(text)
-}
-
-// AppendString appends text as a JSON string, leaving <, > and & as they are.
-func AppendString(dst []byte, text string) []byte {
-	out := bytes.NewBuffer(dst)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // neither a string nor a Buffer can fail
-	return out.Bytes()[:out.Len()-1]
 }

@@ -137,3 +137,20 @@ func BenchmarkManyPaths(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkLargeValues has conditions on a long text with escapes, and on a long array.
+func BenchmarkLargeValues(b *testing.B) {
+	raw := []byte(`{"text":"` + strings.Repeat(`A line of a \"mail\" from the caf\u00e9, as senders write them.\r\n`, 10_000) +
+		`","items":[` + strings.Repeat(`{"sku":"A-1000","quantity":2},`, 20_000) + `{}]}`)
+	for name, condition := range map[string]string{"text": `{"path":"text","contains":"café"}`, "not-empty": `{"path":"items","not_equals":[]}`} {
+		rs := routes(b, `{"to":"x","when":[`+condition+`]}`)
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(raw)))
+			for b.Loop() {
+				if err := planOne(raw, rs); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -108,4 +108,7 @@ func (c *condition) addValue(raw json.RawMessage, at string, wrong *mistakes) {
 		c.values[string(v.AppendCanonical(nil))] = true
 	}
 	c.kinds[kind], c.text = true, []byte(v.Text())
+	for kind == payload.Array && !c.admits(v) {
+		c.longest++
+	}
 }

@@ -14,9 +14,28 @@ type condition struct {
 	path   payload.Path
 	header string
 	op     operator
-	values map[string]bool          // the operands: canonical for a path, as text for a header
-	kinds  [payload.Object + 1]bool // which types they have
-	text   []byte                   // the operand of an operator on text
+	values map[string]bool // the operands: canonical for a path, as text for a header
+	likeness
+	text []byte // the operand of an operator on text
+}
+
+// likeness is what some operands have in common with every value that equals one of them.
+// It spares making the canonical form of a large value.
+type likeness struct {
+	kinds   [payload.Object + 1]bool // which types they have
+	longest int                      // the most elements that an array among them has
+}
+
+func (l *likeness) add(other likeness) {
+	for kind, has := range other.kinds {
+		l.kinds[kind] = l.kinds[kind] || has
+	}
+	l.longest = max(l.longest, other.longest)
+}
+
+func (l *likeness) admits(v payload.Value) bool {
+	kind := v.Kind()
+	return l.kinds[kind] && (kind != payload.Array || !v.Child(payload.Step{Index: l.longest}).Exists())
 }
 
 func (c *condition) holds(header http.Header, body *payload.Body) bool {
@@ -66,7 +85,7 @@ func (c *condition) holdsForText(text []byte) bool {
 
 func (c *condition) isOperand(v payload.Value) bool {
 	var room [96]byte
-	return c.kinds[v.Kind()] && c.values[string(v.AppendCanonical(room[:0]))]
+	return c.admits(v) && c.values[string(v.AppendCanonical(room[:0]))]
 }
 
 func (c *condition) hasOperand(array payload.Value) bool {

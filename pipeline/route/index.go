@@ -12,7 +12,7 @@ import (
 type Index struct {
 	always []int // those that ask for no particular value
 	byFact map[fact][]int
-	// probes has a condition for each header and path in byFact, with the kinds of all its operands.
+	// probes has a condition for each header and path in byFact, with the likeness of all its operands.
 	probes map[subject]*condition
 }
 
@@ -93,9 +93,7 @@ func (x *Index) file(position int, n need) {
 	if x.probes[s] == nil {
 		x.probes[s] = &condition{path: n.condition.path}
 	}
-	for kind, has := range n.condition.kinds {
-		x.probes[s].kinds[kind] = x.probes[s].kinds[kind] || has
-	}
+	x.probes[s].add(n.condition.likeness)
 }
 
 // Candidates gives, in order, the positions of all the Matchers that take the event, and of some that do not.
@@ -109,7 +107,7 @@ func (x *Index) Candidates(eventType string, header http.Header, body *payload.B
 	for s, probe := range x.probes {
 		if s.header != "" {
 			found = append(found, x.byFact[fact{s, headerText(header[s.header])}]...)
-		} else if v := body.Get(probe.path); probe.kinds[v.Kind()] {
+		} else if v := body.Get(probe.path); probe.admits(v) {
 			found = append(found, x.byFact[fact{s, string(v.AppendCanonical(nil))}]...)
 		}
 	}

@@ -21,7 +21,7 @@ func TestIndexLosesNoMatch(t *testing.T) {
 		return list
 	}
 	value := func() string {
-		return pick(`1`, `1.0`, `"1"`, `"a"`, `"\u0061"`, `null`, `true`, `[1]`, `{"k":1}`, `{"k":1e0}`)
+		return pick(`1`, `1.0`, `"1"`, `"a"`, `"\u0061"`, `null`, `true`, `[]`, `[1]`, `[1,2]`, `{"k":1}`, `{"k":1e0}`)
 	}
 	text := func() string { return pick("1", "a", "", "a, 1") }
 	pattern := func() string { return pick(`"a"`, `"a.b"`, `"a.*"`, `"a.b.*"`, `"ab"`, `"a..*"`, `"*"`) }
