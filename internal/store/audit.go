@@ -15,14 +15,9 @@ func (s *Store) AddAudit(ctx context.Context, entry model.AuditEntry) error {
 }
 
 func addAudit(ctx context.Context, tx querier, entries []model.AuditEntry) error {
-	for _, e := range entries {
-		if _, err := tx.exec(ctx, `
-			INSERT INTO audit (id, tenant, at, actor, action, subject, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			e.ID, e.Tenant, e.At.UnixMilli(), e.Actor, e.Action, e.Subject, e.Detail); err != nil {
-			return err
-		}
-	}
-	return nil
+	return insertAll(ctx, tx, `INSERT INTO audit (id, tenant, at, actor, action, subject, detail) VALUES %s`, entries, func(e model.AuditEntry) []any {
+		return []any{e.ID, e.Tenant, e.At.UnixMilli(), e.Actor, e.Action, e.Subject, e.Detail}
+	})
 }
 
 // Audit lists a tenant's audit log.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,24 @@ func (q querier) exec(ctx context.Context, statement string, args ...any) (int64
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+// rowsAtOnce spares a large change a round trip for each row.
+const rowsAtOnce = 50
+
+// insertAll runs an INSERT, in which %s stands for the rows after VALUES.
+func insertAll[T any](ctx context.Context, q querier, statement string, items []T, row func(T) []any) error {
+	for chunk := range slices.Chunk(items, rowsAtOnce) {
+		var rows conditions
+		for _, item := range chunk {
+			values := row(item)
+			rows.add("(?"+strings.Repeat(", ?", len(values)-1)+")", values...)
+		}
+		if _, err := q.exec(ctx, fmt.Sprintf(statement, strings.Join(rows.terms, ", ")), rows.args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Text replaces what PostgreSQL cannot hold in a text column: NUL, and bytes that are not UTF-8.

@@ -32,15 +32,16 @@ func (s *Store) SaveRecords(ctx context.Context, change model.CatalogChange) (sa
 		if saved = n == 1; err != nil || !saved {
 			return err
 		}
+		if err := insertAll(ctx, tx, `
+			INSERT INTO records (id, tenant, kind, name, spec, secrets, deleted, version) VALUES %s
+			ON CONFLICT (id) DO UPDATE SET name = excluded.name, spec = excluded.spec,
+				secrets = excluded.secrets, deleted = excluded.deleted, version = excluded.version`,
+			lastOfEach(change.Records), func(r model.Record) []any {
+				return []any{r.ID, r.Tenant, r.Kind, r.Name, r.Spec, r.Secrets, r.Deleted, change.Base + 1}
+			}); err != nil {
+			return err
+		}
 		for _, r := range change.Records {
-			if _, err := tx.exec(ctx, `
-				INSERT INTO records (id, tenant, kind, name, spec, secrets, deleted, version)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-				ON CONFLICT (id) DO UPDATE SET name = excluded.name, spec = excluded.spec,
-					secrets = excluded.secrets, deleted = excluded.deleted, version = excluded.version`,
-				r.ID, r.Tenant, r.Kind, r.Name, r.Spec, r.Secrets, r.Deleted, change.Base+1); err != nil {
-				return err
-			}
 			if r.Deleted && r.Kind == "endpoint" {
 				if _, err := s.cancelOrphans(ctx, tx, r.ID); err != nil {
 					return err
@@ -50,4 +51,18 @@ func (s *Store) SaveRecords(ctx context.Context, change model.CatalogChange) (sa
 		return addAudit(ctx, tx, change.Audit)
 	})
 	return saved && err == nil, err
+}
+
+// lastOfEach drops the records that a later one replaces: PostgreSQL lets a statement write a row only once.
+func lastOfEach(records []model.Record) (kept []model.Record) {
+	last := map[model.ID]int{}
+	for i, r := range records {
+		last[r.ID] = i
+	}
+	for i, r := range records {
+		if last[r.ID] == i {
+			kept = append(kept, r)
+		}
+	}
+	return kept
 }

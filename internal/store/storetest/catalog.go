@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"database/sql"
+	"fmt"
 	"strings"
 	"time"
 
@@ -31,6 +32,24 @@ var catalogTests = map[string]func(*fixture){
 		log, err := f.Audit(f.Context(), tenant, store.Span{Limit: 5})
 		f.must(err)
 		equal(f, "audit", log.Items, []model.AuditEntry{entry})
+	},
+
+	"a large change is saved whole, and the last of a record counts": func(f *fixture) {
+		change := model.CatalogChange{Base: 1}
+		for i := range 120 {
+			name := fmt.Sprint("source?", i)
+			change.Records = append(change.Records, model.Record{ID: f.NextID(), Tenant: tenant, Kind: "source", Name: name, Spec: "{}", Secrets: []byte{1}, Version: 2})
+			change.Audit = append(change.Audit, model.AuditEntry{ID: f.NextID(), Tenant: tenant, At: time.UnixMilli(5).UTC(), Subject: name})
+		}
+		want, replaced := change.Records, change.Records[0]
+		replaced.Name = "replaced"
+		change.Records = append([]model.Record{replaced}, want...)
+		_, err := f.SaveRecords(f.Context(), change)
+		f.must(err)
+		records, _, err := f.Records(f.Context(), 1)
+		f.must(err)
+		equal(f, "records", records, want)
+		equal(f, "audit entries", f.count("audit"), len(change.Audit))
 	},
 
 	"only a deleted endpoint's deliveries are cancelled": func(f *fixture) {
