@@ -96,6 +96,7 @@ func TestCompileListsEveryMistake(t *testing.T) {
 
 // TestApplyAgreesWithEditingDecodedJSON runs random operations on random
 // documents, with repeated keys and spaces, beside the obvious implementation.
+// Some are run again with enough spaces for payload to outline their objects and arrays.
 func TestApplyAgreesWithEditingDecodedJSON(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[rng.IntN(len(from))] }
@@ -119,8 +120,9 @@ func TestApplyAgreesWithEditingDecodedJSON(t *testing.T) {
 		}
 		return v
 	}
-	succeeded := 0
-	for range 10000 {
+	succeeded, gap := 0, strings.Repeat("\t", 2<<10)
+	widen := strings.NewReplacer("[", "["+gap, "}", gap+"}")
+	for round := range 10000 {
 		input := value(3)
 		want, ok := decode(input), true
 		var ops []transform.Op
@@ -149,6 +151,13 @@ func TestApplyAgreesWithEditingDecodedJSON(t *testing.T) {
 		}
 		if ok {
 			succeeded++
+		}
+		if round%10 == 0 {
+			wide, err := apply(t, widen.Replace(input), transform.Budget{InputBytes: 1 << 24, OutputBytes: 1 << 24}, ops...)
+			if wide = strings.ReplaceAll(wide, gap, ""); wide != got {
+				text, _ := json.Marshal(ops)
+				t.Fatalf("%s on %s, widened, gave %s, %v; want %s", text, input, wide, err, got)
+			}
 		}
 	}
 	if succeeded < 2000 {
