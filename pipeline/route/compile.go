@@ -108,7 +108,11 @@ func (c *condition) addValue(raw json.RawMessage, at string, wrong *mistakes) {
 		c.values[string(v.AppendCanonical(nil))] = true
 	}
 	c.kinds[kind], c.text = true, []byte(v.Text())
-	for kind == payload.Array && !c.admits(v) {
-		c.longest++
+	if kind == payload.Array {
+		length := 0
+		for range v.Members() {
+			length++
+		}
+		c.longest = max(c.longest, length)
 	}
 }
