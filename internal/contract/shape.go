@@ -8,10 +8,11 @@ import (
 )
 
 // References can make a shape huge or endless, and each of its levels is a pass over the body.
-// What lies past these bounds is decoded whole.
+// What lies past these bounds, or where a schema comes back to itself, is decoded whole.
 const (
-	maxShapeWork  = 50_000
-	maxShapeDepth = 16
+	shapeWorkPerSchema = 32
+	maxShapeWork       = 50_000
+	maxShapeDepth      = 16
 )
 
 // shape is the part of a value that a schema looks at. Most contracts name a
@@ -23,8 +24,16 @@ type shape struct {
 	items      *shape
 }
 
-// shaper counts the subschemas and names that it has looked at.
-type shaper struct{ work int }
+type shaper struct {
+	work  int                         // how many more subschemas and names it may look at
+	above map[*jsonschema.Schema]bool // those that apply to the values around this one
+}
+
+// newShape gives the shape for a schema that reaches so many subschemas.
+func newShape(s *jsonschema.Schema, subschemas int) *shape {
+	p := shaper{work: min(shapeWorkPerSchema*subschemas, maxShapeWork), above: map[*jsonschema.Schema]bool{}}
+	return p.shapeOf([]*jsonschema.Schema{s}, 0)
+}
 
 // shapeOf gives the shape for schemas that apply to one value, and nil if they accept anything.
 func (p *shaper) shapeOf(schemas []*jsonschema.Schema, depth int) *shape {
@@ -36,12 +45,12 @@ func (p *shaper) shapeOf(schemas []*jsonschema.Schema, depth int) *shape {
 		if s.Bool != nil && *s.Bool {
 			continue
 		}
-		if p.work > maxShapeWork || depth > maxShapeDepth || needsWhole(s) {
+		if p.work < 0 || depth > maxShapeDepth || p.above[s] || needsWhole(s) {
 			return &shape{whole: true}
 		}
 		more := inPlace(s)
 		looked, schemas = true, append(schemas, more...)
-		p.work += 1 + len(more) + len(s.Required) + len(s.Properties)
+		p.work -= 1 + len(more) + len(s.Required) + len(s.Properties)
 		sh.keys = sh.keys || s.AdditionalProperties != nil || s.MinProperties != nil || s.MaxProperties != nil ||
 			s.DependentRequired != nil || s.DependentSchemas != nil || s.Dependencies != nil
 		for _, name := range s.Required {
@@ -55,9 +64,15 @@ func (p *shaper) shapeOf(schemas []*jsonschema.Schema, depth int) *shape {
 	if !looked {
 		return nil
 	}
+	for _, s := range schemas {
+		p.above[s] = true
+	}
 	sh.items = p.shapeOf(items, depth+1)
 	for _, name := range slices.Sorted(maps.Keys(properties)) { // so that every node runs out of work at the same place
 		sh.properties[name] = p.shapeOf(properties[name], depth+1)
+	}
+	for _, s := range schemas {
+		delete(p.above, s)
 	}
 	return sh
 }

@@ -66,7 +66,7 @@ func newValidator(d *document, wrong *findings) *validator {
 		wrong.add("schema", "%s", fault)
 		return nil
 	}
-	v.shape = new(shaper).shapeOf([]*jsonschema.Schema{v.schema}, 0)
+	v.shape = newShape(v.schema, len(all))
 	for _, s := range all {
 		v.meter(s)
 	}
