@@ -84,5 +84,5 @@ func (d *Dispatcher) roomAhead(l *lane, now time.Time) int {
 	}
 	took := max(l.took, time.Microsecond)
 	rounds := max(int(lookAhead/took), min(roundsAhead, int(d.upkeepEvery()/2/took)))
-	return min(rounds*l.endpoint.Concurrency, maxLaneAhead, (maxAhead-d.held.ahead())/laneShares)
+	return min(rounds*l.endpoint.Concurrency, maxLaneAhead, max(0, maxAhead-d.held.ahead())/laneShares)
 }
