@@ -75,6 +75,7 @@ type Dispatcher struct {
 	largeBodies  *semaphore.Weighted
 	largeForHung *semaphore.Weighted
 	largePulled  *semaphore.Weighted
+	resting      int // the writer's own: see gatherRest
 
 	mu       sync.Mutex
 	lanes    map[model.ID]*lane

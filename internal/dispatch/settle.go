@@ -140,17 +140,11 @@ func (d *Dispatcher) failing() bool {
 	return d.storeErr != nil || d.deliverErr != nil
 }
 
-func (d *Dispatcher) hasAccepts() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return len(d.accepts) > 0
-}
-
 // recover pauses after a failure, and then finds out whether it is over: no event may come to show that.
 func (d *Dispatcher) recover() {
 	pause := time.NewTimer(failurePause)
 	defer pause.Stop()
-	for !d.hasAccepts() {
+	for d.waiting() == 0 {
 		select {
 		case <-d.wake:
 		case <-pause.C:

@@ -29,22 +29,28 @@ type round struct {
 	renewed []*task
 }
 
-// write is the one writer. It commits whatever is waiting, and never waits for more.
+func (r *round) answer() {
+	for _, a := range r.accepts {
+		close(a.done)
+	}
+}
+
+// write is the one writer. It commits whatever is waiting.
 func (d *Dispatcher) write() {
 	defer close(d.writerDone)
-	for {
-		// Whoever is about to hand something in gets to do so first, which makes for fewer, larger commits.
-		d.Yield()
+	for gathered := false; ; {
+		if !gathered {
+			// Whoever is about to hand something in gets to do so first, which makes for fewer, larger commits.
+			d.Yield()
+		}
 		select {
 		case <-d.wake: // this plan answers it
 		default:
 		}
 		r, stopped := d.plan()
-		if r.Len() > 0 {
-			d.commit(r)
-		}
+		gathered = r.Len() > 0 && d.commit(r)
 		switch failing := d.failing(); {
-		case stopped && (r.Len() == 0 || failing) && !d.hasAccepts():
+		case stopped && (r.Len() == 0 || failing) && d.waiting() == 0:
 			return
 		case failing:
 			d.recover()
@@ -54,14 +60,19 @@ func (d *Dispatcher) write() {
 	}
 }
 
-func (d *Dispatcher) commit(r *round) {
+// commit reports whether it has gathered the next commit's events already.
+func (d *Dispatcher) commit(r *round) (gathered bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*d.Lease)
 	defer cancel()
 	d.Store.Commit(ctx, &r.Batch)
 	took := time.Since(r.began)
-	d.settle(r)
-	for _, a := range r.accepts {
-		close(a.done)
+	if gathered = d.worthGathering(r); gathered {
+		// Its deliveries then go out during the next commit, when the cores would otherwise wait for the disk.
+		d.answerAndGather(r, took)
+		d.settle(r)
+	} else {
+		d.settle(r)
+		r.answer()
 	}
 	for _, o := range d.Observers {
 		o.Committed(took)
@@ -71,6 +82,7 @@ func (d *Dispatcher) commit(r *round) {
 			}
 		}
 	}
+	return gathered
 }
 
 // plan takes what is waiting, and decides what to lease.
