@@ -44,8 +44,8 @@ type listing[T any] struct {
 }
 
 func (l listing[T]) page(ctx context.Context, q querier, span Span) (page Page[T], err error) {
-	err = q.engine.Walk(ctx, func(tx *sql.Tx) error {
-		page, err = l.read(ctx, querier{q.engine, tx}, span)
+	err = q.walk(ctx, func(q querier) error {
+		page, err = l.read(ctx, q, span)
 		return err
 	})
 	return page, err

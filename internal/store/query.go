@@ -24,6 +24,11 @@ func (s *Store) write(ctx context.Context, fn func(tx querier) error) error {
 	return s.engine.Write(ctx, func(tx *sql.Tx) error { return fn(querier{s.engine, tx}) })
 }
 
+// walk runs fn as Engine.Walk does.
+func (q querier) walk(ctx context.Context, fn func(querier) error) error {
+	return q.engine.Walk(ctx, func(tx *sql.Tx) error { return fn(querier{q.engine, tx}) })
+}
+
 // exec runs a statement in a transaction and gives the number of rows that it changed.
 func (q querier) exec(ctx context.Context, statement string, args ...any) (int64, error) {
 	result, err := q.tx.ExecContext(ctx, q.engine.Translate(statement), storable(args)...)

@@ -14,10 +14,14 @@ func (s *Store) Records(ctx context.Context, afterVersion int64) ([]model.Record
 	if err != nil || version == afterVersion {
 		return nil, version, err
 	}
-	records, err := collect(ctx, s.read(), func(r *sql.Rows, v *model.Record) error {
-		return r.Scan(&v.ID, &v.Tenant, &v.Kind, &v.Name, &v.Spec, &v.Secrets, &v.Deleted, &v.Version)
-	}, `SELECT id, tenant, kind, name, spec, secrets, deleted, version FROM records
+	var records []model.Record
+	err = s.read().walk(ctx, func(q querier) error {
+		records, err = collect(ctx, q, func(r *sql.Rows, v *model.Record) error {
+			return r.Scan(&v.ID, &v.Tenant, &v.Kind, &v.Name, &v.Spec, &v.Secrets, &v.Deleted, &v.Version)
+		}, `SELECT id, tenant, kind, name, spec, secrets, deleted, version FROM records
 		WHERE version > $1 ORDER BY version, id`, afterVersion)
+		return err
+	})
 	if len(records) > 0 {
 		version = max(version, records[len(records)-1].Version)
 	}
