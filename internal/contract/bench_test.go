@@ -4,8 +4,21 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hooklab/hooklab/internal/contract"
 	"github.com/hooklab/hooklab/payload"
 )
+
+func checking(c *contract.Contract, raw []byte) func(*testing.B) {
+	return func(b *testing.B) {
+		b.SetBytes(int64(len(raw)))
+		b.ReportAllocs()
+		for b.Loop() {
+			if err := c.Check(nil, payload.New(raw, "", "", 0)); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+}
 
 func BenchmarkCheck(b *testing.B) {
 	const order = `{"type":"object","required":["id","items"],"properties":{"id":{"type":"string"},"state":{"enum":["new","paid"]},
@@ -13,15 +26,7 @@ func BenchmarkCheck(b *testing.B) {
 	c := compile(b, schema(order))
 	for name, items := range map[string]int{"3-items": 3, "1000-items": 1000, "100000-items": 100_000} {
 		raw := []byte(`{"id":"o1","state":"paid","note":"` + strings.Repeat("x", 850) + `","items":[` + strings.Repeat(`{"sku":"A-1000","quantity":2,"price":19.99},`, items-1) + `{"sku":"B"}]}`)
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(raw)))
-			b.ReportAllocs()
-			for b.Loop() {
-				if err := c.Check(nil, payload.New(raw, "", "", 0)); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+		b.Run(name, checking(c, raw))
 	}
 }
 
@@ -33,14 +38,6 @@ func BenchmarkFewFields(b *testing.B) {
 		"inline": order, "ref": `{"$ref":"#/$defs/order","$defs":{"order":` + order + `}}`, "oneOf": `{"oneOf":[` + order + `,{"required":["ping"]}]}`,
 	} {
 		c := compile(b, schema(text))
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(raw)))
-			b.ReportAllocs()
-			for b.Loop() {
-				if err := c.Check(nil, payload.New(raw, "", "", 0)); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+		b.Run(name, checking(c, raw))
 	}
 }
